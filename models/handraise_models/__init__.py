@@ -1,0 +1,1 @@
+"""The shared model library. It has no database, web or network code."""

@@ -1,0 +1,1 @@
+"""Latent chain models and their inference, for any kind of sequence."""

@@ -1,0 +1,1 @@
+"""Which posts need an instructor: labels, features, rankers and their evaluation."""

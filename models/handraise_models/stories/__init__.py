@@ -1,0 +1,1 @@
+"""Relationship and narrative models over plain text."""

@@ -1,0 +1,1 @@
+"""What people touch: the dashboard, the command line and the demo."""

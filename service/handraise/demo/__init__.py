@@ -1,0 +1,1 @@
+"""An invented course, served by a small local forum."""

@@ -1,0 +1,1 @@
+"""What runs on its own: forum connectors, jobs, their runners and mail."""

@@ -1,0 +1,1 @@
+"""Each platform's API and export, turned into threads."""

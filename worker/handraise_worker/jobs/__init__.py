@@ -1,0 +1,1 @@
+"""Plain functions over the store, each safe to run twice."""

@@ -1,0 +1,1 @@
+"""The tick that claims due jobs, and the two ways to run them."""

@@ -1,0 +1,52 @@
+"""Timing and printing, shared by every benchmark."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SHARED = Path(__file__).parents[2] / "shared"
+HANDRAISE = str(Path(sys.executable).with_name("handraise"))
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_megabytes: float
+
+
+def timings(work: Callable[[], object], repeats: int) -> list[float]:
+    """The seconds that each call took, fastest first."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return sorted(seconds)
+
+
+def best_of(work: Callable[[], object], repeats: int = 3) -> float:
+    return timings(work, repeats)[0]
+
+
+def run_process(command: Sequence[object], env: Mapping[str, str] | None = None) -> Run:
+    """Time a whole process, whose output is dropped and which must succeed."""
+    start = time.perf_counter()
+    words = [str(word) for word in command]
+    process = subprocess.Popen(words, env=os.environ | dict(env or {}), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, words)
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n")
+    for row in (headers, ["---"] * len(headers)):
+        print("|", " | ".join(row), "|")
+    for cells in rows:
+        print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -1,0 +1,1 @@
+"""The one text pipeline behind every story model: parse, characters, coreference, events."""

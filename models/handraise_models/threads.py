@@ -27,6 +27,8 @@ class Post(Struct, kw_only=True, omit_defaults=True, gc=False):
     url: str | None = None
     kind: Kind = "post"
     deleted: bool = False
+    unreadable: bool = False
+    """A placeholder for a post that was too large or malformed. It cannot be scored, so it is flagged."""
     edited_at: datetime | None = None
 
     name: str | None = None

@@ -26,8 +26,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get(CACHE_SETTING) or user_cache_path("handraise") / "parses")
 
 
-def parse_texts(texts: Sequence[str], progress: Progress = no_progress) -> Iterator[Parse]:
-    """One parse a text, in order and lazily. Short texts share the parser's batches, so pass them together."""
+def parse_texts(texts: Sequence[str], progress: Progress = no_progress, keep: bool = True) -> Iterator[Parse]:
+    """One parse a text, in order and lazily. Short texts share the parser's batches, so pass them together.
+
+    With `keep=False`, nothing is written to the cache.
+    """
     folder = cache_folder() / f"{parser_version()}-{FORMAT}"
     texts = [_SURROGATE.sub("\ufffd", text) for text in texts]
     paths = [folder / hashlib.sha256(text.encode()).hexdigest() for text in texts]
@@ -42,7 +45,7 @@ def parse_texts(texts: Sequence[str], progress: Progress = no_progress) -> Itera
     fresh = run_parser(list(missing.values()), advance)
     for path, text in zip(paths, texts, strict=True):
         if missing.pop(path, None) is not None:
-            raw = _stored(path, next(fresh))
+            raw = _stored(path, next(fresh)) if keep else next(fresh)
             if not missing:
                 advance(total)
         else:

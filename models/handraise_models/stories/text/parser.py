@@ -24,7 +24,7 @@ STRING_COLUMNS = ("ORTH", "LEMMA", "TAG", "POS", "DEP")
 
 # The model was trained on straight quotes, and Project Gutenberg marks italics with underscores.
 # Each character maps to one character, so offsets hold.
-_PLAIN = str.maketrans("“”„‘’_\ufeff\0", "\"\"\"''   ")
+_PLAIN = str.maketrans("“”„‘’_\ufeff\0", '"""\'\'   ')
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _LINE_AFTER_SENTENCE = re.compile(r"(?<=[.!?\"'\])])[ \t\r]*\n")
 _SENTENCE_END = re.compile(r"(?s).*[a-z]{3} ?[.!?](?: ?\")?\s+(?=[A-Z\"])|.*\s")

@@ -1,0 +1,26 @@
+"""Refuses text that the English parser would turn into confident nonsense."""
+
+import re
+
+from handraise_models.errors import HandraiseError
+
+# Words that are frequent in English and rare in its neighbours, which rules out "a", "in", "me", "was" and "of".
+_ENGLISH = frozenset(
+    "the and to that it with his her him she he they them their you your my not but had has have were this from which "
+    "who what when would been are for at by be into after then there thou thy".split()
+)
+_SHARE_IN_ENGLISH = 0.09  # Stories run at about 0.3, and other languages under 0.06.
+_ENOUGH_WORDS = 12
+_SAMPLE = 200_000
+
+
+def check_english(text: str, source: str) -> None:
+    middle = max(0, (len(text) - _SAMPLE) // 2)
+    words = re.findall(r"[^\W\d_]+", text[middle : middle + _SAMPLE].lower())
+    if not words:
+        raise HandraiseError(f"{source} is empty: it has no words to read.")
+    letters = "".join(words)
+    in_latin_script = sum(letter <= "ɏ" for letter in letters) > len(letters) / 2
+    share = sum(word in _ENGLISH for word in words) / len(words)
+    if not in_latin_script or (len(words) >= _ENOUGH_WORDS and share < _SHARE_IN_ENGLISH):
+        raise HandraiseError(f"{source} does not look like English, the only language that the story models read.")

@@ -125,7 +125,7 @@ class Candidates:
         near = np.minimum(sentences, 2)
         likeness = same(self.word) + same(self.wording)
         voices = np.where((speech < 0) | (other_speech < 0), 2 * (speech < 0) + (other_speech < 0), 0)
-        voices = np.where(voices == 0, 4 + np.minimum(speech - other_speech, 3), voices)
+        voices = np.where(voices == 0, 4 + np.clip(speech - other_speech, 0, 3), voices)
         nested = (other_head >= self.start[rows, None]) | (head < self.end.take(table))
         bound = np.where(nested, 2, same(self.governor))
         fitting_subjects = np.cumsum(fits & ((other_role == 1) | (other_role == _SPEAKER)), axis=1)

@@ -78,6 +78,10 @@ class Survey:
     deadlines: list[Deadline] = field(default_factory=list)
     blind_spots: list[str] = field(default_factory=list)
     """What this token cannot read, in sentences for staff."""
+    knows_people: bool = True
+    """False when the roster could not be read: what was known of staff before still stands."""
+    knows_deadlines: bool = True
+    """False when due dates could not be read in full: those known before still stand."""
 
 
 class Connector(ABC):

@@ -13,6 +13,18 @@ class AuthError(ForumError):
     """The credentials are wrong, expired or too weak."""
 
 
+class Refused(AuthError):
+    """The forum says that these credentials may not do this, which need not mean that they are wrong."""
+
+
+class Unavailable(ForumError):
+    """The forum answered with a server error, or dropped the connection, each time that it was asked."""
+
+
+class NoSuchPage(ForumError):
+    """A web page said 404 where the API should have answered. It may be a proxy's, so it proves no deletion."""
+
+
 class Throttled(ForumError):
     def __init__(self, message: str, retry_after: timedelta) -> None:
         super().__init__(message)

@@ -1,0 +1,1 @@
+"""Canvas: its API, turned into Threads."""

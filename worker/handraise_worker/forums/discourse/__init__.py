@@ -1,0 +1,1 @@
+"""Discourse: its API and its files, turned into Threads."""

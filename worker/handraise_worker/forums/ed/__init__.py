@@ -1,0 +1,1 @@
+"""Ed Discussion: its API and its files, turned into Threads."""

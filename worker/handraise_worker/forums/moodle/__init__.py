@@ -1,0 +1,1 @@
+"""Moodle: its API and its files, turned into Threads."""

@@ -1,0 +1,1 @@
+"""Open edX: its API and its files, turned into Threads."""

@@ -1,0 +1,69 @@
+"""What the live connectors share: tolerant listings, optional endpoints and settings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from handraise_worker.forums.connector import Access, Listed, Page
+from handraise_worker.forums.errors import AuthError, ForumError, NotFound, Throttled, Unreadable
+
+MAX_PAGES = 2_000
+"""No one list of replies or people is longer. It stops a forum whose paging never ends."""
+
+Found = TypeVar("Found")
+
+
+def page_of(
+    rows: Sequence[Any], to_listed: Callable[[Any], Listed], next_cursor: str | None, *, complete: bool = True
+) -> Page:
+    """Each thread once. A row that names no thread is skipped, and then the page proves no deletion."""
+    threads: dict[str, Listed] = {}
+    for row in rows:
+        try:
+            listed = to_listed(row)
+        except Unreadable:
+            complete = False
+        else:
+            threads.setdefault(listed.id, listed)
+    if rows and not threads:
+        raise Unreadable("The forum's list of threads has an unknown shape.")
+    return Page(list(threads.values()), next_cursor, complete)
+
+
+def page_numbers(first: int = 0) -> Iterator[int]:
+    yield from range(first, first + MAX_PAGES)
+    raise Unreadable(f"One of the forum's lists goes on for more than {MAX_PAGES:,} pages.")
+
+
+def optional(read: Callable[[], Found], blind_spots: list[str], consequence: str) -> Found | None:
+    """Read something that the queue can do without. A failure becomes a blind spot, and None."""
+    try:
+        return read()
+    except Throttled:
+        raise
+    except ForumError:
+        blind_spots.append(consequence)
+        return None
+
+
+@contextmanager
+def finding_course() -> Iterator[None]:
+    """A 404 for the course or its list means a wrong address or a weak token. It says nothing of any thread."""
+    try:
+        yield
+    except NotFound:
+        raise ForumError(
+            "The forum has no such course, or hides it from this token. Check the address and the token's role."
+        ) from None
+
+
+def token_of(access: Access) -> str:
+    token = access.secrets.get("token", "").strip()
+    if not token:
+        raise AuthError("This forum needs a token. Save one in the course's settings.")
+    return token
+
+
+def names_in(access: Access, option: str, default: Sequence[str] = ()) -> list[str]:
+    """A setting that lists names, separated by commas."""
+    return [name.strip() for name in access.options.get(option, "").split(",") if name.strip()] or list(default)

@@ -1,0 +1,49 @@
+"""Puts one thread's pieces together."""
+
+import hashlib
+from collections import Counter
+
+from msgspec.structs import replace
+
+from handraise_models.threads import Post, Thread
+from handraise_worker.forums.files.pieces import Piece
+from handraise_worker.forums.translate import set_branches
+
+
+def assemble(pieces: list[Piece]) -> Thread:
+    # Rows with equal times keep the file's order, unless the file lists the newest first.
+    newest_first = pieces[0].post.created_at > pieces[-1].post.created_at
+    pieces = sorted(reversed(pieces) if newest_first else pieces, key=lambda piece: piece.post.created_at)
+    posts = [piece.post for piece in pieces]
+    _make_up_ids([post for post in posts if not post.id], pieces[0].thread)
+    # Of two copies of a post, the one that comes last is kept.
+    posts.sort(key=lambda post: post.edited_at or post.created_at)
+
+    opener = next((piece for piece in pieces if piece.opens), None)
+    headings = [piece.heading for piece in [opener or pieces[0], *pieces] if piece.heading]
+    heading = headings[0] if headings else Thread(id=pieces[0].thread, title="", posts=[])
+    known = {post.id for post in posts}
+    for post in posts:
+        if post.reply_to not in known or post.reply_to == post.id:
+            post.reply_to = None
+    set_branches(posts, (opener or pieces[0]).post.id)
+    return replace(
+        heading,
+        title=next((other.title for other in headings if other.title), ""),
+        forum=next((other.forum for other in headings if other.forum), None),
+        posts=posts,
+    )
+
+
+def _make_up_ids(posts: list[Post], thread: str) -> None:
+    """Ids that a newer export will give again, even after an edit, and that sort as their rows do."""
+    ids: dict[tuple[str, str | None, str], str] = {}
+    at_the_time: Counter[str] = Counter()
+    for post in posts:
+        time = f"{post.created_at:%Y%m%d%H%M%S}"
+        row = (time, post.author, post.text)
+        if row not in ids:
+            at_the_time[time] += 1
+            who = hashlib.blake2b(repr((thread, post.author)).encode(), digest_size=6).hexdigest()
+            ids[row] = f"{time}-{at_the_time[time]}-{who}"
+        post.id = ids[row]

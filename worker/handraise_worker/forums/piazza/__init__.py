@@ -1,0 +1,1 @@
+"""Piazza: its files, turned into Threads. It has no official API."""

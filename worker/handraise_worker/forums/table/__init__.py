@@ -1,0 +1,1 @@
+"""Any table of posts, as CSV, TSV or xlsx."""

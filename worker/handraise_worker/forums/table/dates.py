@@ -1,0 +1,189 @@
+"""A table's dates. Whether 05/10/15 is in May is decided by the whole column, or not at all."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from itertools import combinations
+from zoneinfo import ZoneInfo, available_timezones
+
+from dateutil import parser
+
+from handraise_models.errors import HandraiseError
+from handraise_worker.forums.errors import Unreadable
+from handraise_worker.forums.files.options import ImportOptions
+
+ORDERS = ("dmy", "mdy", "ymd")
+"""The orders in which people write day, month and year."""
+
+_NUMBER = re.compile(r"\d{1,16}(?:[.,]\d+)?", re.ASCII)
+_THREE_NUMBERS = re.compile(r"(?<![\d:])(\d{1,2})([-/.] ?)(\d{1,2})\2(\d{4}|\d{2})(?![\d:])\.?", re.ASCII)
+_ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)")
+_ZONE_SPELT_OUT = re.compile(r" \([A-Za-z ]{6,}\)\Z")
+_YEARS = range(1980, 2200)
+_SPREADSHEET_DAYS = range(29_221, 109_575)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_UNIX_SECONDS = range(315_532_800, 7_258_118_400)
+# Only abbreviations that mean one thing: CST, IST and BST each name several zones.
+_ZONE_HOURS = {
+    "EST": -5,
+    "EDT": -4,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "CET": 1,
+    "CEST": 2,
+    "JST": 9,
+    "AEST": 10,
+    "AEDT": 11,
+}
+# A part that a date leaves out is taken from the default, so two defaults show whether any is missing.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
+
+
+class DateReader:
+    def __init__(self, options: ImportOptions) -> None:
+        self._format = options.date_format
+        self._zone = _zone_named(options.timezone) if options.timezone else UTC
+
+    def readings(self, text: str) -> dict[str, datetime]:
+        """The time in UTC under each order that could have given this text."""
+        text = " ".join(text.split())
+        if not text:
+            raise Unreadable("the date is empty")
+        if self._format and (time := self._as_told(text, self._format)):
+            spellings = dict.fromkeys(ORDERS, time)
+        elif match := _THREE_NUMBERS.search(text):
+            spellings = {} if self._format else self._in_each_order(text, match)
+        else:
+            # A spreadsheet's true dates, and others with one meaning, need not follow --date-format.
+            time = self._plain(text)
+            spellings = dict.fromkeys(ORDERS, time) if time else {}
+        readings = {order: self._in_utc(time) for order, time in spellings.items() if time.year in _YEARS}
+        if not readings:
+            cure = (
+                f"does not fit --date-format {self._format!r}" if self._format else "is not a date. Give --date-format"
+            )
+            raise Unreadable(f"{text[:40]!r} {cure}")
+        return readings
+
+    def only_reading(self, text: str) -> datetime:
+        readings = self.readings(text)
+        if len(set(readings.values())) > 1:
+            raise Unreadable(_ambiguity(text, readings))
+        return next(iter(readings.values()))
+
+    def _in_utc(self, time: datetime) -> datetime:
+        return (time if time.tzinfo else time.replace(tzinfo=self._zone)).astimezone(UTC)
+
+    def _as_told(self, text: str, date_format: str) -> datetime | None:
+        try:
+            return datetime.strptime(text, date_format)  # noqa: DTZ007
+        except (ValueError, re.error):
+            return None
+
+    def _in_each_order(self, text: str, match: re.Match[str]) -> dict[str, datetime]:
+        rest = f"{text[: match.start()]} {text[match.end() :]}".strip(" ,T")
+        spellings = {}
+        for order in ORDERS:
+            parts = dict(zip(order, match.group(1, 3, 4), strict=True))
+            if len(parts["y"]) > 1 and len(parts["d"]) <= 2:
+                year = int(parts["y"]) if len(parts["y"]) > 2 else parser.parserinfo().convertyear(int(parts["y"]))
+                if time := self._plain(f"{year}-{parts['m']:0>2}-{parts['d']:0>2} {rest}".strip(), is_iso=True):
+                    spellings[order] = time
+        return spellings
+
+    def _plain(self, text: str, *, is_iso: bool = False) -> datetime | None:
+        """A date whose day, month and year cannot be mistaken for each other."""
+        if _NUMBER.fullmatch(text) and (time := _counted(float(text.replace(",", ".")))):
+            return time
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            pass
+        # dateutil reads "UTC+2" as two hours behind.
+        text = _ZONE_SPELT_OUT.sub("", _ZONE_BEFORE_OFFSET.sub("", text[:100]))
+        try:
+            first, second = (parser.parse(text, default=default, tzinfos=self._zone_of) for default in _DEFAULTS)
+            first.utcoffset()
+        except (ValueError, ArithmeticError):
+            return None
+        # dateutil swaps a month over 12 with the day, and takes any three numbers for a date.
+        is_clear = text.startswith(f"{first:%Y-%m-%d}") if is_iso else re.search(r"\d{4}|[a-z]{3}", text, re.IGNORECASE)
+        return first if first == second and is_clear else None
+
+    def _zone_of(self, name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is not None:
+            return timezone(timedelta(seconds=offset))
+        if name in _ZONE_HOURS:
+            return timezone(timedelta(hours=_ZONE_HOURS[name]))
+        if name and self._zone is UTC:
+            raise Unreadable(f"{name!r} could be one of several time zones. Give --timezone, such as America/Chicago")
+        return None
+
+
+class DateColumn:
+    """Rules out orders of day, month and year as the dates go by."""
+
+    def __init__(self, options: ImportOptions) -> None:
+        self._reader = DateReader(options)
+        self._possible = list(ORDERS)
+        self._deciding_date = ""
+        self._doubts: dict[tuple[str, str], str] = {}
+
+    def read(self, text: str, place: str) -> dict[str, datetime]:
+        readings = self._reader.readings(text)
+        possible = [order for order in self._possible if order in readings]
+        if not possible:
+            raise Unreadable(
+                f"{text[:40]!r} has its day and month in another order than {self._deciding_date}. Correct one of them"
+            )
+        if possible != self._possible:
+            self._possible, self._deciding_date = possible, f"{text[:40]!r} at {place}"
+        for pair in combinations(possible, 2):
+            if pair not in self._doubts and readings[pair[0]] != readings[pair[1]]:
+                self._doubts[pair] = f"{place}: {_ambiguity(text, {order: readings[order] for order in possible})}"
+        return {order: readings[order] for order in possible}
+
+    def order(self) -> str:
+        for pair in combinations(self._possible, 2):
+            if pair in self._doubts:
+                raise HandraiseError(self._doubts[pair])
+        return self._possible[0]
+
+
+def _ambiguity(text: str, readings: dict[str, datetime]) -> str:
+    return f"{text!r} is ambiguous. Give --date-format: " + ", or ".join(_explained(text, order) for order in readings)
+
+
+def _explained(text: str, order: str) -> str:
+    """Such as `'%d/%m/%y %H:%M' if the day comes first`, ready to be pasted."""
+    year = "%Y" if re.search(r"[-/. ]\d{4}\b", text) else "%y"
+    codes = [{"d": "%d", "m": "%m", "y": year}[part] for part in order]
+    pattern = _THREE_NUMBERS.sub(lambda match: match[2].join(codes), text, count=1)
+    hour = "%I" if re.search(r"[ap]m\b", text, re.IGNORECASE) else "%H"
+    for part, code in (r"\d\d?:\d\d", f"{hour}:%M"), (r"(?<=%M):\d\d", ":%S"), (r"(?<=%S)\.\d+", ".%f"):
+        pattern = re.sub(part, code, pattern, count=1)
+    pattern = re.sub(r"[+-]\d\d:?\d\d", "%z", re.sub(r"(?i)[ap]m\b", "%p", pattern))
+    return f"{pattern!r} if the { {'d': 'day', 'm': 'month', 'y': 'year'}[order[0]] } comes first"
+
+
+def _counted(number: float) -> datetime | None:
+    """A spreadsheet's count of days, or Unix time in seconds or milliseconds. Their ranges do not overlap."""
+    if int(number) in _SPREADSHEET_DAYS:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * timedelta(days=1).total_seconds()))
+    for seconds in (number, number / 1000):
+        if int(seconds) in _UNIX_SECONDS:
+            return datetime.fromtimestamp(seconds, UTC)
+    return None
+
+
+@cache
+def _zone_named(name: str) -> tzinfo:
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name.strip(), re.IGNORECASE):
+        return timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    for known in available_timezones():
+        if known.lower() == name.strip().lower():
+            return ZoneInfo(known)
+    raise HandraiseError(
+        f"--timezone {name!r} is unknown. Give a name such as Europe/Paris, or an offset such as +02:00"
+    )

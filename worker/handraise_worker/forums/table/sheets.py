@@ -1,0 +1,128 @@
+"""Rows of strings from a CSV, TSV or xlsx file."""
+
+import csv
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from handraise_models.errors import HandraiseError
+from handraise_models.repair import POST_TOO_LARGE
+from handraise_worker.forums.files.text import MAX_LINE, encoding_of, lines_of
+from handraise_worker.forums.files.unpack import File
+
+HEADER_SEARCH_ROWS = 50
+MAX_WORKBOOK_BYTES = 500_000_000
+
+_SEPARATORS = ",;\t|"
+_OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
+_LAST_EXCEL_ROW = 1_048_576
+
+csv.field_size_limit(MAX_LINE)
+
+
+class Row(NamedTuple):
+    place: str
+    cells: list[str]
+
+
+class Sheet(NamedTuple):
+    name: str
+    rows: Iterator[Row]
+    is_text: bool = False
+
+
+class NotATable(HandraiseError):
+    """Passed over where an export holds something else."""
+
+
+def sheets_in(file: File, fit: Callable[[list[str]], int]) -> Iterator[Sheet]:
+    """`fit` says how well a row would do as the header, which tells what separates the cells."""
+    if file.is_workbook:
+        yield from _worksheets(file)
+    elif file.head.startswith(_OLD_EXCEL_MAGIC):
+        raise NotATable(f"{file.name}: this is an old or password-protected Office file. Save it as xlsx or CSV")
+    elif encoding := encoding_of(file):
+        yield Sheet(file.name, _text_rows(file, encoding, fit), is_text=True)
+    elif file.name.lower().endswith((".csv", ".tsv")):
+        raise HandraiseError(f"{file.name}: the text is not UTF-8. Save the file as CSV UTF-8")
+
+
+def _text_rows(file: File, encoding: str, fit: Callable[[list[str]], int]) -> Iterator[Row]:
+    lines = lines_of(file, encoding)
+    top = list(islice(lines, HEADER_SEARCH_ROWS))
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [next(csv.reader([line], delimiter=separator), []) for line in top]
+        return max(map(fit, rows), default=0), max(map(len, rows[:1]), default=0)
+
+    separator = max(_SEPARATORS, key=merit)
+    quoting = csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(file, encoding) else csv.QUOTE_MINIMAL
+    reader = csv.reader(chain(top, lines), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(f"{file.name}, line {line}", cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = "a quotation mark is never closed, or is not doubled inside a cell. The file may have been cut short"
+        raise HandraiseError(
+            f"{file.name}, line {line}: {POST_TOO_LARGE if 'limit' in str(error) else cause}"
+        ) from error
+
+
+def _has_bare_quotes(file: File, encoding: str) -> bool:
+    """Spreadsheets quote a TSV's cells; databases do not, so there a post may simply start with a quotation mark."""
+    lines = file.head.decode(encoding, errors="replace").split("\n")
+    try:
+        for _ in csv.reader(lines, delimiter="\t", strict=True):
+            pass
+    except csv.Error as error:
+        return "expected after" in str(error)
+    return False
+
+
+def _worksheets(file: File) -> Iterator[Sheet]:
+    # It takes a third of a second to import, which other formats need not pay.
+    import openpyxl
+
+    # A workbook's shared strings are held in memory.
+    if sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist()) > MAX_WORKBOOK_BYTES:
+        limit = f"{MAX_WORKBOOK_BYTES // 1_000_000} MB"
+        raise HandraiseError(f"{file.name} is larger than a workbook's limit of {limit} unpacked. Save it as CSV")
+    with _blaming(file), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        workbook = openpyxl.load_workbook(file.stream, read_only=True, data_only=True, keep_links=False)
+    with closing(workbook):
+        for sheet in workbook.worksheets:
+            if sheet.sheet_state == "visible":
+                name = f"{file.name}, sheet {sheet.title!r}"
+                yield Sheet(name, _worksheet_rows(file, name, sheet))
+
+
+def _worksheet_rows(file: File, name: str, sheet: Any) -> Iterator[Row]:
+    # Some programs record a wrong size, which would cut the rows short.
+    sheet.reset_dimensions()
+    with _blaming(file):
+        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            if number > _LAST_EXCEL_ROW:
+                raise ValueError("it has more rows than a sheet can")
+            yield Row(f"{name}, row {number}", [_as_text(value) for value in values])
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.replace("_x000D_", "")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def _blaming(file: File) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # openpyxl raises whatever its zip and XML layers meet.
+        raise HandraiseError(f"{file.name}: the workbook is damaged ({type(error).__name__}). Save it again") from error

@@ -44,33 +44,39 @@ class PerceptronLCMM(Learner):
 
     model: ClassVar[LCMM] = LCMM()
     n_rounds: int = 10
-    n_epochs: int = 2
-    batches_per_epoch: int = 50
+    n_epochs: int = 1
+    n_starts: int = 3
+    """Hard EM tends to keep the categories that it began with, so the best of several random starts is taken."""
+    batches_per_epoch: int = 30
 
     def fit(self, chains: Chains, labels: ArrayLike) -> Self:
         truth, random = _decisions(chains, labels), np.random.default_rng(self.random_state)
-        shape = Weights.full(chains, self.n_states)
-        weights = random.normal(scale=_NOISE, size=shape.flat().size)
         groups = np.array_split(random.permutation(len(chains)), min(self.batches_per_epoch, len(chains)))
         batches = [(chains.take(group), truth[group]) for group in groups]
-        self.history_ = []
-        for _ in range(self.n_rounds):
-            targets = [self.model.states(Lattice(part, shape.shaped(weights)), wanted) for part, wanted in batches]
-            summed, mistakes = np.zeros_like(weights), 0
-            visits = random.permutation(len(batches) * self.n_epochs) % len(batches)
-            for visit in visits:
-                part, wanted = batches[visit]
-                lattice = Lattice(part, shape.shaped(weights))
-                guessed = self.model.margins(lattice) >= 0
-                guess = lattice.usage(self.model.states(lattice, guessed), guessed)
-                correction = lattice.usage(targets[visit], wanted).minus(guess)
-                weights = weights + correction.features(part, np.full(len(part), 1 / len(part))).flat()
-                summed += weights
-                mistakes += int(np.count_nonzero(guessed != wanted))
-            weights = summed / len(visits)
-            self.history_.append(mistakes / (len(chains) * self.n_epochs))
-        self.weights_ = shape.shaped(weights)
+        runs = []
+        for _ in range(self.n_starts):
+            shape = Weights.full(chains, self.n_states)
+            weights, history = shape.shaped(random.normal(scale=_NOISE, size=shape.flat().size)), []
+            for _ in range(self.n_rounds):
+                weights = self._round(weights, batches, random)
+                history.append(float(np.mean((self.model.margins(Lattice(chains, weights)) >= 0) != truth)))
+            runs.append((history, weights))
+        self.history_, self.weights_ = min(runs, key=lambda run: run[0][-1])
         return self
+
+    def _round(self, start: Weights, batches: list[tuple[Chains, Decisions]], random: np.random.Generator) -> Weights:
+        """Decode the paths that agree with the labels, then move toward them wherever the decision is wrong."""
+        targets = [self.model.states(Lattice(part, start), wanted) for part, wanted in batches]
+        weights, visited = start.flat(), []
+        for visit in random.permutation(len(batches) * self.n_epochs) % len(batches):
+            part, wanted = batches[visit]
+            lattice = Lattice(part, start.shaped(weights))
+            guessed = self.model.margins(lattice) >= 0
+            guess = lattice.usage(self.model.states(lattice, guessed), guessed)
+            correction = lattice.usage(targets[visit], wanted).minus(guess)
+            weights = weights + correction.features(part, (guessed != wanted) / len(part)).flat()
+            visited.append(weights)
+        return start.shaped(np.mean(visited, axis=0))
 
 
 @dataclass
@@ -107,7 +113,7 @@ class _Penalised(Learner):
             return value + float(offsets @ offsets) / 2, gradient.flat()[self._free] * self._spread + offsets
 
         start = (self.weights_.flat() - self._prior)[self._free] / self._spread
-        options = {"maxiter": iterations, "maxfun": 2 * iterations, "ftol": 1e-6}
+        options = {"maxiter": iterations, "maxfun": 2 * iterations, "ftol": 1e-6, "maxcor": 5}
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         self.weights_ = weights_at(result.x)
         self.history_.append(float(result.fun))
@@ -120,7 +126,9 @@ class LikelihoodLCMM(_Penalised):
     model: ClassVar[LCMM] = LCMM(sum_paths=True)
 
     def fit(self, chains: Chains, labels: ArrayLike, sample_weight: ArrayLike = 1.0) -> Self:
-        truth, importance = _decisions(chains, labels), np.asarray(sample_weight, np.float64)
+        """A label may be a probability."""
+        _decisions(chains, labels)
+        truth, importance = np.asarray(labels, np.float64), np.asarray(sample_weight, np.float64)
 
         def log_loss(weights: Weights) -> tuple[float, Weights]:
             margins, slopes = self.model.margins_and_slopes(Lattice(chains, weights))

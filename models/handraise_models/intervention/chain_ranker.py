@@ -1,0 +1,86 @@
+"""The rankers with full features: a latent chain, alone or blended with boosted trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handraise_models.chains.batch import Floats, Indices
+from handraise_models.chains.models import GCM, LCMM, Chains, Lattice, Weights
+from handraise_models.intervention.base import Arrays, Explanation, Ranker, prefixed, under
+from handraise_models.intervention.cuts import Cut, in_blocks
+from handraise_models.intervention.features import Features, Whole
+from handraise_models.intervention.reasons import Evidence, explain
+from handraise_models.intervention.trees import Trees
+
+CHAIN_MODELS: dict[str, LCMM | GCM] = {"blend": LCMM(sum_paths=True), "lcmm": LCMM(sum_paths=True), "gcm": GCM()}
+STORED = np.float16
+
+
+@dataclass(frozen=True, eq=False)
+class ChainRanker(Ranker):
+    name: str
+    seen: NDArray[np.uint64]
+    urgency: Floats
+    typical: Floats
+    """The mean of each named feature in training."""
+    weights: Weights
+    trees: Trees
+    blend: Floats
+    """What the chain's margin, the trees' and 1 are multiplied by to give calibrated log-odds."""
+
+    @classmethod
+    def from_arrays(cls, name: str, arrays: Arrays) -> Self:
+        weights = Weights(**{part: array.astype(float) for part, array in under("chain", arrays).items()})
+        urgency, trees = arrays["urgency"].astype(float), Trees(**under("trees", arrays))
+        return cls(name, arrays["seen"], urgency, arrays["typical"], weights, trees, arrays["blend"])
+
+    def arrays(self) -> Arrays:
+        chain = {part: array.astype(STORED) for part, array in self.weights._asdict().items()}
+        own = {"urgency": self.urgency.astype(STORED), "typical": self.typical, "blend": self.blend}
+        return own | prefixed("chain", chain) | prefixed("trees", self.trees._asdict())
+
+    def log_odds(self, cuts: Sequence[Cut]) -> Floats:
+        features = Features(cuts, self.urgency)
+        return self.margins(features, features.chains(self.typical)) @ self.blend
+
+    def margins(self, features: Features, chains: Chains) -> Floats:
+        """`[cut, 3]`: the terms that `blend` weighs."""
+        chain = CHAIN_MODELS[self.name].margins(Lattice(chains, self.weights))
+        trees = self.trees.margins(tree_inputs(features, chains, self.weights))
+        return np.column_stack([chain, trees, np.ones(len(chains))])
+
+    def categories(self, features: Features) -> tuple[Indices, Floats]:
+        """The latent category of each cut's last post, and how clearly its own features point to it."""
+        lattice = Lattice(features.chains(self.typical), self.weights)
+        states = CHAIN_MODELS[self.name].states(lattice)[lattice.batch.lasts]
+        scores = lattice.emissions[lattice.batch.lasts]
+        return states, scores[np.arange(len(states)), states] - scores.mean(axis=1)
+
+    def explain(self, cuts: Sequence[Cut]) -> list[Explanation]:
+        return [each for block in in_blocks(cuts) for each in explain(self._evidence(Features(block, self.urgency)))]
+
+    def _evidence(self, features: Features) -> Evidence:
+        chains, (by_chain, by_trees, _) = features.chains(self.typical), self.blend
+        parts = dict(zip(Whole._fields, chains.whole.split(by_chain * self.weights.whole), strict=True))
+        moves = {name: block.times(parts[name]) for name, block in zip(parts, chains.whole.blocks, strict=True)}
+        del moves["named"]
+        slopes = dict(zip(features.names, parts["named"], strict=False))
+        moves |= dict(zip(features.names, ((features.named - self.typical) * parts["named"][:-1]).T, strict=True))
+        from_trees = by_trees * self.trees.contributions(tree_inputs(features, chains, self.weights))
+        for name, column in zip([*features.names, "forum", "last_staff"], from_trees.T, strict=True):
+            moves[name] = moves[name] + column
+        lattice = Lattice(chains, self.weights)
+        moves["chain"] = by_chain * (CHAIN_MODELS[self.name].margins(lattice) - lattice.whole)
+        urgent_words = features.texts.matrix.split(self.urgency)[1]
+        in_replies = [(1.0, parts["words"]), (slopes["urgency"], urgent_words)]
+        in_openings = [(1.0, parts["opening_words"]), (slopes["opening_urgency"], urgent_words)]
+        return Evidence(features, moves, in_replies, in_openings)
+
+
+def tree_inputs(features: Features, chains: Chains, weights: Weights) -> Floats:
+    """Trees cannot split on a hashed name, so they read the chain's weight for the forum and the staff member."""
+    whole, parts = Whole(*chains.whole.blocks), chains.whole.split(weights.whole)
+    return np.column_stack([features.named, whole.forum.times(parts[-2]), whole.last_staff.times(parts[-1])])

@@ -13,6 +13,7 @@ from sklearn.linear_model import Ridge
 
 from handraise_models.errors import HandraiseError
 from handraise_models.stories.reading import read_records
+from handraise_models.stories.rebuild.stance import STANCE
 from handraise_models.stories.text.lexicon import LEXICON_FILE, Lexicon
 from handraise_models.stories.text.story import Gender
 from handraise_models.stories.vectors import embed
@@ -20,12 +21,16 @@ from handraise_models.stories.vectors import embed
 SENSES = 3  # WordNet lists a word's commonest senses first, and the later ones mislead.
 VADER_RANGE = 3.0
 FAINTEST_POLARITY = 0.15
+FAINTEST_STANCE = 0.4
+PLAIN_WORD_USES = 25  # A word this common in WordNet's tagged text has no stance unless it is a seed.
 FRAME_SHARE = 0.3  # Of a word's annotated sentences. With no frame parser, rare senses would fire on every use.
 PERSON_SHARE = 0.5
 _FEMALE = re.compile(r"\b(woman|female|girl|wife|mother|daughter|sister|lady|noblewoman|queen)\b")
 _MALE = re.compile(r"\b(man|male|boy|husband|father|son|brother|nobleman|priest|clergyman)\b")
 _GLOSS_OPENING = 5  # Words. Later ones describe somebody else: "a man who courts a woman".
 _NOT_PEOPLE = {"noun.location", "noun.object", "noun.time", "noun.communication", "noun.group"}
+# WordNet's first queen is a bee.
+_MISFILED_PEOPLE = {"queen": Gender.FEMALE, "count": Gender.MALE, "papa": Gender.MALE, "person": Gender.UNKNOWN}
 _RENAMED_FRAMES = {"fall_for": "fall_for_deception", "experiencer_focus": "experiencer_focused_emotion"}
 
 
@@ -65,14 +70,18 @@ def rebuild_lexicon(data: Path, out: Path) -> None:
     common = {word: kept for word, found in nouns.items() if (kept := [s for s in found if s.name().islower()])}
     people = {word: found for word, found in common.items() if _share_of(found, "noun.person") >= PERSON_SHARE}
     relatives = {wordnet.synset("relative.n.01"), wordnet.synset("parent.n.01")}
+    tones = _tones(senses, {word: score / VADER_RANGE for word, score in vader.items()}, hu_liu)
     compiled = Lexicon(
-        polarity=_polarity(senses, {word: score / VADER_RANGE for word, score in vader.items()}, hu_liu),
+        polarity={word: row[:3] for word, row in tones.items() if any(row[:3])},
+        stance={
+            word: score for word, score in ({word: row[3] for word, row in tones.items()} | STANCE).items() if score
+        },
         frames=_frames(framenet, set(kinds)),
         frame_kinds=dict(kinds),
         synonyms=_related(senses, lambda sense: sense.synset().lemmas()),
         antonyms=_related(senses, lambda sense: sense.antonyms()),
         first_names={name: _gender(name in male, name in female) for name in male | female},
-        person_nouns={word: _noun_gender(word, found) for word, found in people.items()},
+        person_nouns={word: _noun_gender(word, found) for word, found in people.items()} | _MISFILED_PEOPLE,
         kin_nouns=frozenset(
             word
             for word, found in people.items()
@@ -142,10 +151,10 @@ def _frames(framenet: Any, wanted: set[str]) -> dict[str, list[str]]:
     return {key: frames for key, frames in evoked.items() if frames and " " not in key}
 
 
-def _polarity(
+def _tones(
     senses: Mapping[str, Sequence[Any]], vader: Mapping[str, float], hu_liu: Mapping[str, float]
-) -> dict[str, tuple[float, float, float]]:
-    """Three regressions in place of the dissertation's three lexicons.
+) -> dict[str, Any]:
+    """Three regressions in place of the dissertation's three lexicons, and a fourth for stance.
 
     Connotation is predicted from meaning alone: the vectors of a word and its definitions. Sentiment (VADER's) and
     prior polarity (Hu and Liu's) also see how the word's WordNet neighbourhood is scored.
@@ -158,13 +167,20 @@ def _polarity(
     # A frequent word that neither list scores is neutral; a rare one may just have been left out.
     known = (sentiment != 0) | (prior != 0) | np.array([any(s.count() for s in senses[word]) for word in words])
 
-    def predicted(features: np.ndarray, target: np.ndarray) -> np.ndarray:
-        return np.asarray(Ridge(fit_intercept=False).fit(features[known], target[known]).predict(features))
+    def predicted(features: np.ndarray, target: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(Ridge(fit_intercept=False).fit(features[rows], target[rows]).predict(features))
 
-    columns = [predicted(meaning, sentiment + prior)]
+    columns = [predicted(meaning, sentiment + prior, known)]
     for scores, target in ((vader, sentiment), (hu_liu, prior)):
         nearby = np.array([[np.mean([scores.get(n, 0.0) for n in ring]) for ring in rings] for rings in neighbours])
-        columns.append(predicted(np.hstack([meaning, nearby]), target))
+        columns.append(predicted(np.hstack([meaning, nearby]), target, known))
+    seeded = np.array([word in STANCE for word in words])
+    is_plain = np.array([sum(sense.count() for sense in senses[word]) > PLAIN_WORD_USES for word in words])
+    stance = np.array([STANCE.get(word, 0.0) for word in words])
+    spread = predicted(np.column_stack([meaning, *columns]), stance, seeded | is_plain)
+    columns.append(
+        np.where(is_plain | (np.abs(spread) < FAINTEST_STANCE) | (spread * sum(columns[1:]) <= 0), 0, spread)
+    )
     table = np.clip(np.column_stack(columns), -1, 1).astype(np.float64)
     table[np.abs(table) < FAINTEST_POLARITY] = 0
     return {word: tuple(row) for word, row in zip(words, table.round(1).tolist(), strict=True) if any(row)}

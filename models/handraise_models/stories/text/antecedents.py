@@ -21,12 +21,16 @@ Weights = NDArray[np.float32]
 
 WEIGHTS_FILE = "coreference.npy"
 RECENT = 20  # Candidates by recency. Each reference also gets the last one like it, however far back.
+SHORTLIST = 6
 BLOCK = 4096
 _ROLES = {"nsubj": 1, "nsubjpass": 1, "dobj": 2, "dative": 2, "pobj": 3, "poss": 4, "attr": 5, "appos": 6, "conj": 7}
 _VOCATIVE, _SPEAKER, _N_ROLES = 8, 9, 10
 _DETERMINERS = {"the": 1, "this": 2, "that": 2, "these": 2, "those": 2, "a": 3, "an": 3}
 _POSSESSED, _QUANTIFIED, _REFLEXIVE, _N_DETERMINERS = 4, 5, 6, 7
 _QUANTIFIERS = frozenset("no any some every each another all one nobody anybody everybody anyone everyone such".split())
+_ANYONE = frozenset("man woman boy girl child lad fellow lady gentleman youth creature baby person".split())
+_COMPANIONS = frozenset("friend companion visitor guest host hostess stranger speaker other latter former".split())
+_N_SORTS = 4
 _GAPS = np.array([1, 2, 3, 4, 6, 9, 14, 30], dtype=np.int32)
 _N_GAPS = len(_GAPS) + 1
 _GAP_CASE = np.searchsorted(_GAPS, np.arange(_GAPS[-1] + 1), side="right").astype(np.int32)
@@ -68,7 +72,9 @@ class Candidates:
         self.governor = _ints([_clause_of(parse, head) for head in heads])
         self.role = _ints([_role(parse, r, inside >= 0) for r, inside in zip(references, speech.tolist(), strict=True)])
         self.determiner = _ints([_determiner(parse, reference) for reference in references])
-        self.is_kin = _ints([parse.lemmas[head] in lexicon().kin_nouns for head in heads])
+        self.sort = _ints([_sort_of_noun(parse.lemmas[head]) for head in heads])
+        self.in_main_clause = _ints([parse.deps[parse.heads[head]] == "ROOT" for head in heads])
+        self.is_qualified = _ints([parse.child(head, "prep", "relcl", "acl") is not None for head in heads])
         self.word = _numbered([_key_word(parse, reference) for reference in references])
         self.wording = _numbered([tuple(parse.lowered[r.start : r.end]) for r in references])
         counts = Counter(bearers)
@@ -83,7 +89,15 @@ class Candidates:
         distant = [np.where(own - previous > RECENT, previous, -1) for previous in distant]
         return np.maximum(np.column_stack([recent, *distant, own]), -1)
 
-    def scores(self, weights: Weights) -> Weights:
+    def shortlists(self, weights: Weights) -> Iterator[Iterator[tuple[int, float]]]:
+        """Each reference's best candidates, with -1 for someone new, and their odds against the very best."""
+        scores = self._scores(weights)
+        best = np.argsort(-scores, axis=1)[:, :SHORTLIST]
+        top, chosen = (np.take_along_axis(values, best, axis=1) for values in (scores, self.table))
+        chosen[chosen == self.table[:, -1:]] = -1
+        return map(zip, chosen.tolist(), np.exp(top - top[:, :1]).tolist())
+
+    def _scores(self, weights: Weights) -> Weights:
         scores = np.zeros(self.table.shape, dtype=np.float32)
         for start in range(0, len(scores), BLOCK):
             rows = slice(start, start + BLOCK)
@@ -117,7 +131,8 @@ class Candidates:
 
         (gender, other_gender), (role, other_role) = both(self.gender), both(self.role)
         (determiner, other_determiner), (speech, other_speech) = both(self.determiner), both(self.speech)
-        (head, other_head), other_form, is_kin = both(self.head), self.form.take(table), self.is_kin[rows, None]
+        (head, other_head), (sort, other_sort) = both(self.head), both(self.sort)
+        other_form = self.form.take(table)
         agreement = np.where(gender * other_gender == 0, other_gender > 0, 2 + (gender != other_gender))
         fits = (agreement != 3) & (same(self.plural) > 0)
         rank = gap(np.where(fits, np.cumsum(fits, axis=1), _GAPS[-1]))
@@ -128,6 +143,7 @@ class Candidates:
         voices = np.where(voices == 0, 4 + np.clip(speech - other_speech, 0, 3), voices)
         nested = (other_head >= self.start[rows, None]) | (head < self.end.take(table))
         bound = np.where(nested, 2, same(self.governor))
+        run_back = np.cumsum(fits & (other_form >= Form.NOUN), axis=1)  # Names and nouns on the way.
         fitting_subjects = np.cumsum(fits & ((other_role == 1) | (other_role == _SPEAKER)), axis=1)
 
         yield other_form * 4 + agreement, _N_FORMS * 4, determiner
@@ -136,8 +152,19 @@ class Candidates:
         yield (role * _N_ROLES + other_role) * 2 + (near > 0), _N_ROLES**2 * 2, (speech >= 0).astype(np.int32)
         yield (other_role * 3 + near) * 3 + np.minimum(fitting_subjects, 2), _N_ROLES * 9, gender
         yield voices * _N_ROLES + other_role, 8 * _N_ROLES, likeness[:, :-1].max(axis=1, keepdims=True)
-        yield (bound * _N_ROLES + role) * 2 + (determiner == _REFLEXIVE), 6 * _N_ROLES, is_kin
-        yield (determiner * 3 + likeness) * 2 + is_kin, _N_DETERMINERS * 6, 0
+        yield (
+            (bound * _N_ROLES + role) * 2 + (determiner == _REFLEXIVE),
+            6 * _N_ROLES,
+            sort * _N_DETERMINERS + determiner,
+        )
+        yield (
+            (determiner * 3 + likeness) * _N_SORTS + sort,
+            _N_DETERMINERS * 3 * _N_SORTS,
+            self.is_qualified[rows, None],
+        )
+        yield (sort * _N_SORTS + other_sort) * 2 + (other_form == Form.NOUN), 2 * _N_SORTS**2, 0
+        yield (other_role * 2 + self.in_main_clause.take(table)) * 3 + near, _N_ROLES * 6, 0
+        yield np.minimum(run_back, 3) * 2 + np.minimum(likeness, 1), 8, 0
         yield other_determiner * 4 + self.fame.take(table), _N_DETERMINERS * 4, 0
         yield gap((head - other_head) // 3) * 2 + (role == _ROLES["appos"]), _N_GAPS * 2, 0
         yield voices * 3 + likeness, 8 * 3, 0
@@ -163,6 +190,10 @@ def _previous(keys: Ints) -> Ints:
 def _key_word(parse: Parse, reference: Reference) -> object:
     is_pronoun = reference.form <= Form.WE
     return (reference.form, reference.gender) if is_pronoun else parse.lemmas[reference.head]
+
+
+def _sort_of_noun(lemma: str) -> int:
+    return 1 if lemma in lexicon().kin_nouns else 2 if lemma in _ANYONE else 3 if lemma in _COMPANIONS else 0
 
 
 def _clause_of(parse: Parse, token: int) -> int:

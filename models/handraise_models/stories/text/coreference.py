@@ -1,30 +1,41 @@
 """Decides whom each reference means: names by their parts, "I" and "you" by who is speaking, the rest by antecedent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from handraise_models.stories.text.antecedents import Candidates, Ints, Weights, is_vocative
-from handraise_models.stories.text.names import TITLES, Name, group_aliases, is_short_for
+from handraise_models.stories.text.names import OFFICES, TITLES, Name, group_aliases, is_short_for
 from handraise_models.stories.text.parse import Parse
 from handraise_models.stories.text.quotes import Turn, find_quotations
 from handraise_models.stories.text.references import Form, Reference
 from handraise_models.stories.text.speakers import Dialogue
-from handraise_models.stories.text.story import NOBODY, Gender, Speech
+from handraise_models.stories.text.story import NOBODY, Gender, Kind, Speech
+from handraise_models.stories.text.tracker import Tracker
 
 NARRATOR = 0
-SHORTLIST = 6
+LISTED_GENDER_VOTES = 8
 PRONOUN_REACH = 12  # Tokens after a name in which "he" or "she" counts toward its gender.
 CALLS_TO_NAME_THE_NARRATOR = 3
+_ONE_EACH = frozenset(
+    "mother father wife husband uncle aunt niece nephew grandmother grandfather master mistress".split()
+)
 
 
 class Resolution(NamedTuple):
     characters: list[int]  # One for each reference. The numbers have gaps, and NARRATOR is the "I" outside speech.
     genders: list[Gender]  # By character.
     speeches: list[Speech]
+
+    def merged(self, into: Mapping[int, int]) -> "Resolution":
+        genders = list(self.genders)
+        for who, other in into.items():
+            genders[other] = genders[other] or genders[who]
+        speeches = [Speech(start, end, into.get(a, a), into.get(b, b)) for start, end, a, b in self.speeches]
+        return Resolution([into.get(who, who) for who in self.characters], genders, speeches)
 
 
 class Coreference:
@@ -35,18 +46,18 @@ class Coreference:
         self.spoken = [turn.speech for turn in turns] or find_quotations(parse)
         self.speech_of = _enclosing(self.spoken, [reference.head for reference in references])
         counts = Counter(reference.name for reference in references if reference.name)
-        genders = _name_genders(references, counts)
+        genders = _name_genders(parse, references, counts)
         bearers = group_aliases(counts, genders)
         if turns:
             _expand_labels(
                 bearers, counts, {r.name for r, inside in zip(references, self.speech_of, strict=True) if inside < 0}
             )
         self.genders = [Gender.UNKNOWN] * (len(bearers) + 1)
-        for name, _ in reversed(counts.most_common()):
+        for name in sorted(counts, key=lambda name: (bool(TITLES.get(name.title)), counts[name])):
             self.genders[bearers[name] + 1] = genders[name] or self.genders[bearers[name] + 1]
-        self.bearers = [bearers[r.name] + 1 if r.name else NOBODY for r in references]
+        self.bearers = _bearers_with_offices(parse, references, bearers)
         self.references = [
-            reference._replace(gender=self.genders[bearer]) if reference.name else reference
+            reference._replace(gender=self.genders[bearer]) if bearer != NOBODY else reference
             for reference, bearer in zip(references, self.bearers, strict=True)
         ]
         self.ranked = [number for number, reference in enumerate(references) if reference.form < Form.I]
@@ -75,49 +86,28 @@ class Coreference:
                     who = strangers.setdefault((inside, is_speaker), len(genders) + len(strangers))
                 characters[number] = who
         genders += [Gender.UNKNOWN] * len(strangers)
-        return self._with_narrator_named(Resolution(characters, genders, speeches))
+        resolution = Resolution(characters, genders, speeches)
+        resolution = resolution.merged(self._narrator_name(characters))
+        return resolution.merged(self._same_relatives(resolution.characters))
 
     def _by_antecedent(self, weights: Weights) -> tuple[list[int], list[Gender]]:
         """Left to right, each reference joins the character on whom its candidates put the most weight."""
-        scores = self.candidates.scores(weights)
-        best = np.argsort(-scores, axis=1)[:, :SHORTLIST]
-        top = np.take_along_axis(scores, best, axis=1)
-        shortlists = np.take_along_axis(self.candidates.table, best, axis=1).tolist()
-        chances = np.exp(top - top[:, :1]).tolist()
-        genders, first_nameless = list(self.genders), len(self.genders)
+        tracker = Tracker(self.genders, Counter(self.bearers))
         found: list[int] = []
-        introduced: set[int] = set()
-        named_later: dict[int, int] = {}
-        for own, number in enumerate(self.ranked):
-            bearer, gender = self.bearers[number], self.references[number].gender
-            if bearer in introduced:
-                found.append(bearer)
-                continue
-            votes = {NOBODY: 0.0}
-            for candidate, chance in zip(shortlists[own], chances[own], strict=True):
-                who = NOBODY if candidate in (own, -1) else named_later.get(found[candidate], found[candidate])
-                if who == NOBODY or not (gender.clashes(genders[who]) or (bearer >= 0 and who < first_nameless)):
-                    votes[who] = votes.get(who, 0.0) + chance
-            who = max(votes, key=votes.__getitem__)
-            if bearer >= 0:
-                introduced.add(bearer)
-                if who != NOBODY:
-                    named_later[who] = bearer
-                who = bearer
-            elif who == NOBODY:
-                who = len(genders)
-                genders.append(gender)
-            elif who >= first_nameless:
-                genders[who] = genders[who] or gender
-            found.append(who)
+        placed: dict[int | None, int] = {}
+        for number, shortlist in zip(self.ranked, self.candidates.shortlists(weights), strict=True):
+            reference = self.references[number]
+            options = ((NOBODY if candidate < 0 else found[candidate], chance) for candidate, chance in shortlist)
+            barred = placed.get(_someone_else(self.parse, reference), NOBODY)
+            placed[reference.head] = tracker.place(reference, self.bearers[number], options, barred)
+            found.append(placed[reference.head])
         characters = [NOBODY] * len(self.references)
         for number, who in zip(self.ranked, found, strict=True):
-            characters[number] = named_later.get(who, who)
-        return characters, genders
+            characters[number] = tracker.named_later.get(who, who)
+        return characters, tracker.genders
 
-    def _with_narrator_named(self, resolution: Resolution) -> Resolution:
+    def _narrator_name(self, characters: Sequence[int]) -> dict[int, int]:
         """The narrator is whoever is often called by name in speech but hardly ever named in the narration."""
-        characters, genders, speeches = resolution
         called: Counter[int] = Counter()
         narrated: Counter[int] = Counter()
         for reference, who, inside in zip(self.references, characters, self.speech_of.tolist(), strict=True):
@@ -125,18 +115,46 @@ class Coreference:
                 narrated[who] += 1
             elif reference.name and is_vocative(self.parse, reference):
                 called[who] += 1
-        unnarrated = [
-            who for who, count in called.most_common(3) if count >= max(CALLS_TO_NAME_THE_NARRATOR, 2 * narrated[who])
-        ]
-        if not unnarrated or narrated[NARRATOR] < max(narrated.values(), default=1):
-            return resolution
-        genders[NARRATOR] = genders[unnarrated[0]]
+        if narrated[NARRATOR] >= max(narrated.values(), default=1):
+            for who, count in called.most_common(3):
+                if count >= max(CALLS_TO_NAME_THE_NARRATOR, 2 * narrated[who]):
+                    return {who: NARRATOR}
+        return {}
 
-        def renamed(who: int) -> int:
-            return NARRATOR if who == unnarrated[0] else who
+    def _same_relatives(self, characters: Sequence[int]) -> dict[int, int]:
+        """ "Her mother" and "my mother" are one person if "her" and "my" are. Only those without a name are merged."""
+        parse = self.parse
+        at = {reference.head: who for reference, who in zip(self.references, characters, strict=True)}
+        relatives: dict[tuple[int, str], Counter[int]] = defaultdict(Counter)
+        for head, who in at.items():
+            noun = parse.heads[head]
+            if parse.deps[head] == "poss" and noun in at and parse.lowered[noun] in _ONE_EACH:
+                relatives[who, parse.lowered[noun]][at[noun]] += 1
+        merges: dict[int, int] = {}
+        for found in relatives.values():
+            main = max(found, key=lambda who: found[who] * (2 if who < len(self.genders) else 1))
+            main = merges.get(main, main)
+            merges |= {who: main for who in found if who >= len(self.genders) and who not in merges}
+        return merges
 
-        speeches = [Speech(start, end, renamed(speaker), renamed(to)) for start, end, speaker, to in speeches]
-        return Resolution(list(map(renamed, characters)), genders, speeches)
+
+def _someone_else(parse: Parse, reference: Reference) -> int | None:
+    """The head of a mention that grammar sets apart from this one: "he" in "he struck him", "his" in "his son"."""
+    head = reference.head
+    if reference.form.kind != Kind.PRONOUN and (owner := parse.child(head, "poss")) is not None:
+        return owner
+    verb = parse.heads[head]
+    if parse.deps[head] == "pobj" and parse.lowered[verb] in ("to", "at", "of", "for", "against", "by"):
+        verb = parse.heads[verb]
+    elif parse.deps[head] not in ("dobj", "dative"):
+        return None
+    if parse.pos[verb] != "VERB" or parse.lowered[head].endswith(("self", "selves")):
+        return None
+    while (subject := parse.child(verb, "nsubj", "nsubjpass")) is None and parse.deps[verb] in ("xcomp", "conj"):
+        if parse.deps[verb] == "xcomp" and (doer := parse.child(parse.heads[verb], "dobj")) is not None:
+            return doer
+        verb = parse.heads[verb]
+    return subject
 
 
 def _enclosing(spans: Sequence[range], tokens: Sequence[int]) -> Ints:
@@ -146,21 +164,45 @@ def _enclosing(spans: Sequence[range], tokens: Sequence[int]) -> Ints:
     return np.where(tokens < ends[numbers], numbers, -1).astype(np.int32)
 
 
-def _name_genders(references: Sequence[Reference], counts: Counter[Name]) -> dict[Name, Gender]:
-    """A title settles it. Otherwise the pronouns that come straight after a name can outvote the list of names."""
+def _name_genders(parse: Parse, references: Sequence[Reference], counts: Counter[Name]) -> dict[Name, Gender]:
+    """A title settles it. Otherwise pronouns can outvote the list of first names: above all, "Sam raised her hand"."""
     votes: dict[Name, Counter[Gender]] = defaultdict(Counter)
-    for name, following in pairwise(references):
-        if name.name and following.form == Form.HE_OR_SHE and following.head - name.head <= PRONOUN_REACH:
-            votes[name.name][following.gender] += 1
+    for name, pronoun in pairwise(references):
+        if name.name and pronoun.form == Form.HE_OR_SHE and pronoun.head - name.head <= PRONOUN_REACH:
+            is_subject, role = parse.deps[name.head].startswith("nsubj"), parse.deps[pronoun.head]
+            if role in ("poss", "nsubj", "nsubjpass"):
+                votes[name.name][pronoun.gender] += 1 if not is_subject else 4 if role == "poss" else 2
     genders = {}
     for name in counts:
         listed, tally = name.gender, votes[name]
-        tally[listed] += 4
+        tally[listed] += LISTED_GENDER_VOTES
         male, female = tally[Gender.MALE], tally[Gender.FEMALE]
-        is_clear = abs(male - female) >= max(2, (male + female) / 4)
+        is_clear = abs(male - female) >= max(2, (male + female) / 5)
         voted = (Gender.MALE if male > female else Gender.FEMALE) if is_clear else listed
         genders[name] = TITLES.get(name.title) or voted
     return genders
+
+
+def _bearers_with_offices(parse: Parse, references: Sequence[Reference], bearers: Mapping[Name, int]) -> list[int]:
+    """Each name's character, and for "the doctor" whoever with that title was last named, or first will be."""
+    offices: dict[int, set[str]] = defaultdict(set)
+    holder: dict[str, int] = {}
+    for reference in references:
+        if reference.name and reference.name.title in OFFICES:
+            offices[bearers[reference.name] + 1].add(reference.name.title)
+            holder.setdefault(reference.name.title, bearers[reference.name] + 1)
+    found = []
+    for reference in references:
+        who = NOBODY
+        if reference.name:
+            who = bearers[reference.name] + 1
+            holder.update(dict.fromkeys(offices[who], who))
+        elif reference.described and not reference.gender.clashes(reference.described.gender):
+            who = bearers[reference.described] + 1
+        elif reference.form == Form.NOUN and parse.lowered[reference.start] == "the":
+            who = holder.get(parse.lowered[reference.head], NOBODY)
+        found.append(who)
+    return found
 
 
 def _expand_labels(bearers: dict[Name, int], counts: Counter[Name], labels: set[Name | None]) -> None:

@@ -16,6 +16,7 @@ class Lexicon(msgspec.Struct, frozen=True, gc=False):
     """Keys are lower-case lemmas. Where the part of speech matters they read `lemma.v`, `lemma.n` or `lemma.a`."""
 
     polarity: dict[str, tuple[float, float, float]]  # Connotation, sentiment and prior polarity, each from -1 to 1.
+    stance: dict[str, float]  # From ill will, -1, to goodwill, 1.
     frames: dict[str, list[str]]  # `lemma.v` to the frames of the dissertation's Appendix A that it evokes.
     frame_kinds: dict[str, list[str]]  # Frame to "positive", "negative", "ambiguous" or "relationship".
     synonyms: dict[str, list[str]]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from handraise_models.stories.text.lexicon import lexicon
-from handraise_models.stories.text.names import PARTICLES, TITLES, Name, read_name
+from handraise_models.stories.text.names import LANDED_RANKS, PARTICLES, TITLES, Name, read_name
 from handraise_models.stories.text.parse import Parse
 
 SPEECH_VERBS = frozenset(
@@ -16,7 +16,8 @@ _PLACING = frozenset("in at near into through across throughout around outside w
 _ARTICLES = frozenset(["the", "a", "an"])
 _BEFORE_A_CAPITAL = frozenset([*".!?:\"'([—", "--"])
 _CLOSED_CLASSES = frozenset("PRON DET ADP CCONJ SCONJ PART NUM PUNCT".split())
-_NEVER_NAMES = frozenset("i o oh ah ay aye nay thou thee thy thine ye chapter act scene enter exit exeunt".split())
+_NEVER_NAMES = frozenset("o oh ah ay aye nay thou thee thy thine ye chapter act scene enter exit exeunt".split())
+_SHORT_LINE = 45  # Characters.
 _PROPER_SHARE = 0.3
 _USES_OF_A_BYNAME = 3  # "Antipholus of Syracuse" is a name once the text keeps saying it.
 
@@ -24,7 +25,7 @@ _USES_OF_A_BYNAME = 3  # "Antipholus of Syracuse" is a name once the text keeps 
 def find_names(parse: Parse) -> dict[range, Name]:
     """Every run of tokens that reads as a proper name, whether or not it is a person's."""
     tokens = _name_tokens(parse)
-    runs = list(_runs(parse, tokens))
+    runs = [_with_rank(parse, run) for run in _runs(parse, tokens)]
     by_start = {run.start: run for run in runs}
     longer = {
         run: range(run.start, by_start[run.stop + 1].stop)
@@ -58,12 +59,12 @@ def people_among(parse: Parse, names: Mapping[range, Name]) -> set[Name]:
     for span, name in names.items():
         uses[name].update(_uses(parse, span))
     people = {name for name, counts in uses.items() if _is_person(name, counts)}
-    parts = {word for name in people if len(name.words) > 1 for word in (name.words[0], name.words[-1])}
+    # A name with too few uses to judge is a person's if it shares a part with one that is.
+    parts = {word for name in people for word in (name.words[0], name.words[-1])}
     return people | {
         name
         for name, counts in uses.items()
-        if parts.intersection(name.words[:1]) and len(name.words) == 1
-        if counts["placed"] + counts["article"] < 0.2 * counts["all"]
+        if parts.issuperset(name.words[:1]) and counts["placed"] + counts["article"] < 0.2 * counts["all"]
     }
 
 
@@ -84,18 +85,22 @@ def _name_tokens(parse: Parse) -> list[int]:
     in_all = Counter(lowered[token] for token in capitalised)
     inside = Counter(lowered[token] for token in inner)
     proper = Counter(lowered[token] for token in capitalised if tags[token].startswith("NNP"))
-    first_names = lexicon().first_names
+    known = lexicon()
 
     def is_name(token: int) -> bool:
         word = lowered[token]
-        if word in _NEVER_NAMES:
+        if word in _NEVER_NAMES or not word.strip("ivx.") or word.endswith("-"):
             return False
         if _is_title(parse, token) or (token in inner and _is_title(parse, token - 1) and tags[token][0] in "NJ"):
             return True
         if parse.pos[token] in _CLOSED_CLASSES and not proper[word] > in_all[word] / 2:
             return False
         if not spellings[word] or inside[word] > spellings[word]:
-            return proper[word] >= _PROPER_SHARE * in_all[word] or (word in first_names and inside[word] > 0)
+            if inside[word] or word in known.first_names:
+                could_be = tags[token][0] == "N" or (word in known.first_names and word not in known.not_people)
+                return proper[word] >= _PROPER_SHARE * in_all[word] or (inside[word] > 0 and could_be)
+            # Seen only where any word has a capital, so it must not be an ordinary word.
+            return proper[word] >= _PROPER_SHARE * in_all[word] and word not in known.polarity
         return tags[token].startswith("NNP") and (token in inner or inside[word] > 1)
 
     return [token for token in capitalised if is_name(token)]
@@ -107,7 +112,7 @@ def _runs(parse: Parse, tokens: Sequence[int]) -> Iterator[range]:
     for token in tokens:
         joined = token == end or (token == end + 1 and _joins(parse, end))
         opens_another = _is_title(parse, token) and not _is_title(parse, end - 1) if joined else False
-        if not joined or opens_another or token in paragraph_starts:
+        if not joined or opens_another or token in paragraph_starts or _follows_short_line(parse, token):
             if start >= 0:
                 yield range(start, end)
             # Older prose writes "king Lear", but "her father Capulet" is two mentions.
@@ -116,6 +121,18 @@ def _runs(parse: Parse, tokens: Sequence[int]) -> Iterator[range]:
         end = token + 1
     if start >= 0:
         yield range(start, end)
+
+
+def _follows_short_line(parse: Parse, token: int) -> bool:
+    """A name may wrap at the margin, but the next line of a cast list is someone else."""
+    gap = parse.text.find("\n", parse.offsets[token - 1], parse.offsets[token])
+    return gap >= 0 and "\n" in parse.text[max(0, gap - _SHORT_LINE) : gap]
+
+
+def _with_rank(parse: Parse, run: range) -> range:
+    """Takes in "duke of" before "Albany"."""
+    is_ranked = run.start > 1 and parse.lowered[run.start - 1] == "of" and parse.lowered[run.start - 2] in LANDED_RANKS
+    return range(run.start - 2, run.stop) if is_ranked else run
 
 
 def _joins(parse: Parse, token: int) -> bool:
@@ -149,7 +166,7 @@ def _is_person(name: Name, uses: Mapping[str, int]) -> bool:
     known = lexicon()
     share = {use: uses[use] / uses["all"] for use in ("plural", "article", "speaks", "acts", "placed", "involved")}
     first, last = name.words[0], name.words[-1]
-    if share["plural"] > 0.5:
+    if share["plural"] > 0.5 and share["article"] > 0.4:
         return False
     if name.title or share["speaks"] > 0.08:
         return True

@@ -28,10 +28,16 @@ TITLES = {
     **dict.fromkeys(_FEMALE_TITLES.split(), Gender.FEMALE),
     **dict.fromkeys(_OTHER_TITLES.split(), Gender.UNKNOWN),
 }
+LANDED_RANKS = frozenset("king queen prince princess duke duchess count countess earl marquis bishop".split())
+# Titles that go on standing for their bearer, as "the doctor" does and "the lady" does not.
+OFFICES = LANDED_RANKS | frozenset(
+    "baron baroness emperor friar squire captain colonel major sergeant parson abbe cardinal doctor professor judge "
+    "general lieutenant admiral inspector detective sheriff president senator governor mayor nurse widow".split()
+)
 PARTICLES = frozenset("de del della di da du la le van von der st".split())
 ORDINALS = frozenset("first second third fourth fifth".split())
-_EPITHETS = frozenset("the a an old young little poor dear good".split())
-_SAME_TITLE = {"mister": "mr", "doctor": "dr", "capt": "captain", "col": "colonel", "m": "monsieur", "mme": "madame"}
+_EPITHETS = frozenset("the a an old elder young younger little poor dear good".split())
+_SAME_TITLE = {"mister": "mr", "dr": "doctor", "capt": "captain", "col": "colonel", "m": "monsieur", "mme": "madame"}
 _MARRIED = frozenset("mrs lady madame madam mistress signora senora frau widow countess duchess queen".split())
 _NICKNAMES = {
     short: full
@@ -42,10 +48,12 @@ _NICKNAMES = {
         "edward": "ned eddie",
         "elizabeth": "lizzy lizzie eliza liz betsy",
         "francis": "frank",
+        "george": "georgie",
         "henry": "harry hal",
         "james": "jim jimmy",
         "john": "johnny",
         "joseph": "joe joey",
+        "josephine": "jo",
         "margaret": "meg maggie peggy",
         "michael": "mike",
         "nicholas": "nick",
@@ -67,6 +75,11 @@ class Name(NamedTuple):
     words: tuple[str, ...]
 
     @property
+    def surname(self) -> str:
+        """A byname keeps its "of", so that Antipholus of Ephesus is not the duke of Ephesus."""
+        return " ".join(self.words[-2:]) if "of" in self.words[-2:-1] else self.words[-1]
+
+    @property
     def gender(self) -> Gender:
         """What the name alone says. A title outranks a first name, as in "Mrs. John Dashwood"."""
         return TITLES.get(self.title) or _first_name_gender(self)
@@ -78,7 +91,7 @@ def folded(word: str) -> str:
 
 
 def read_name(written: str) -> Name:
-    words = re.findall(r"\w+(?:['-]\w+)*", folded(written))
+    words = re.findall(r"\w+(?:['-]\w+)*", re.sub(r"'(?:ll|d)\b", "", folded(written)))
     title = ""
     while len(words) > 1 and (words[0] in TITLES or words[0] in _EPITHETS or (title and words[0] == "of")):
         word = words.pop(0)
@@ -94,10 +107,10 @@ def is_short_for(short: str, full: str) -> bool:
 def _first_name_gender(name: Name) -> Gender:
     if name.title and len(name.words) == 1:
         return Gender.UNKNOWN
-    known = lexicon()
-    return known.person_nouns.get(name.words[-1], Gender.UNKNOWN) or known.first_names.get(
-        name.words[0], Gender.UNKNOWN
-    )
+    known, first, last = lexicon(), name.words[0], name.words[-1]
+    guess = Gender.FEMALE if first.endswith("a") else Gender.MALE if first.endswith(("o", "us")) else Gender.UNKNOWN
+    by_role = TITLES.get(last) or known.person_nouns.get(last, Gender.UNKNOWN)
+    return known.first_names.get(first, Gender.UNKNOWN) or by_role or guess
 
 
 @dataclass
@@ -120,7 +133,7 @@ def group_aliases(counts: Mapping[Name, int], genders: Mapping[Name, Gender]) ->
         return len(name.words) == 1, not name.title, -counts[name]
 
     for name in sorted(counts, key=order):
-        first, last = name.words[0], name.words[-1]
+        first, last = name.words[0], name.surname
         sharing = {
             number: people[number] for word in (last, _NICKNAMES.get(last, "")) for number in by_word.get(word, [])
         }
@@ -144,7 +157,7 @@ def _bearer(
     def commonest(numbers: Iterable[int]) -> int | None:
         return max(numbers, key=lambda number: people[number].count, default=None)
 
-    first, last = name.words[0], name.words[-1]
+    first, last = name.words[0], name.surname
     fitting = {number: person for number, person in people.items() if not gender.clashes(person.gender)}
     if len(name.words) > 1:
         return commonest(
@@ -166,7 +179,9 @@ def _bearer(
         if not person.titles & _MARRIED or lexicon().first_names.get(last) == Gender.FEMALE
     ]
     men = [number for number in by_last if people[number].gender != Gender.FEMALE]
-    by_nickname = [number for number, person in fitting.items() if person.first == _NICKNAMES.get(last)]
+    by_nickname = [
+        n for n, person in people.items() if person.first == _NICKNAMES.get(last) and "lady" not in person.titles
+    ]
     if (found := commonest([*by_first, *(men or by_last)])) is not None:
         return found
     return commonest(by_nickname)
@@ -175,7 +190,9 @@ def _bearer(
 def _bearers_of_title(name: Name, count: int, people: Mapping[int, _Person], alone: Mapping[str, int]) -> list[int]:
     (word,) = name.words
     is_married = name.title in _MARRIED
-    if same_title := [n for n, person in people.items() if name.title in person.titles and person.first == word]:
+    if same_title := [
+        n for n, person in people.items() if name.title in person.titles and word in (person.first, person.last)
+    ]:
         return same_title
     if name.title not in ("mr", "mrs") and (by_first := [n for n, person in people.items() if person.first == word]):
         return by_first
@@ -183,6 +200,7 @@ def _bearers_of_title(name: Name, count: int, people: Mapping[int, _Person], alo
         number: person
         for number, person in people.items()
         if person.last == word and (not person.titles or is_married == bool(person.titles & _MARRIED))
+        if person.count > 1 or not is_married
         if person.gender == Gender.FEMALE or TITLES[name.title] != Gender.FEMALE
     }
     # Where the story is on first-name terms with someone, "Mrs. Bennet" is probably their mother.

@@ -29,7 +29,7 @@ def analyse_all(documents: Sequence[Document], progress: Progress = no_progress,
 
 def _story(document: Document, parse: Parse) -> Story:
     turns = find_turns(parse)
-    references = find_references(parse, turns)
+    references = find_references(parse, turns, document.cast)
     resolved, genders, speeches = Coreference(parse, references, turns).resolve(shipped_weights())
     by_character = defaultdict(list)
     for reference, who in zip(references, resolved, strict=True):

@@ -38,8 +38,21 @@ def find_turns(parse: Parse) -> list[Turn]:
 
 
 def find_quotations(parse: Parse) -> list[range]:
-    """The tokens between the text's usual quotation marks, single or double. A paragraph's end closes a quotation."""
-    return max((_quotations(parse, mark) for mark in "\"'"), key=lambda found: sum(map(len, found)))
+    """What the text's usual marks set off: double quotes, single quotes or an opening dash."""
+    return max(_quotations(parse, '"'), _quotations(parse, "'"), _after_dashes(parse), key=len)
+
+
+def _after_dashes(parse: Parse) -> list[range]:
+    """Such a speech has no closing mark, so it is taken to end at "said" or with its paragraph."""
+    found = []
+    for paragraph in parse.paragraphs:
+        if parse.words[paragraph.start] in ("—", "--") and len(paragraph) > 1:
+            tags = (token for token in paragraph[2:] if parse.lowered[token] in ("said", "asked", "cried", "answered"))
+            end = next(tags, paragraph.stop)
+            while end < paragraph.stop and end > paragraph.start + 2 and parse.pos[end - 1] in ("PRON", "PROPN"):
+                end -= 1
+            found.append(range(paragraph.start + 1, end))
+    return found
 
 
 def _quotations(parse: Parse, mark: str) -> list[range]:
@@ -67,12 +80,16 @@ def _direction(parse: Parse, token: int, is_open: bool) -> int:
     offset, word = int(parse.offsets[token]), parse.words[token]
     mark = parse.text[offset]
     before, after = parse.text[offset - 1 : offset] or " ", parse.text[offset + 1 : offset + 2] or " "
-    if word[0] == "'" and (
-        len(word) > 1 or (before.isalpha() and (before == "s" or parse.words[token - 1].endswith("in")))
-    ):
+    previous = parse.lowered[token - 1] if token else ""
+    follows_word = previous.isalpha() and (before.isalpha() or after.isspace())
+    if word[0] == "'" and (len(word) > 1 or (follows_word and (not is_open or previous.endswith(("s", "in"))))):
         return 0
     if mark in _OPENS + _CLOSES:
         return 1 if mark in _OPENS else -1
-    if before.isspace() == after.isspace():
-        return -1 if is_open else 1
-    return 1 if before.isspace() else -1
+    if before.isspace() != after.isspace():
+        return 1 if before.isspace() else -1
+    # With space on both sides, as in tokenised text, marks alternate unless their neighbours say otherwise.
+    following = "".join(parse.words[token + 1 : token + 2])
+    if following == word or (previous in (",", "!", "?") and following.islower()):
+        return -1
+    return 1 if not is_open or previous in (word, ":") else -1

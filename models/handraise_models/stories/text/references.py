@@ -54,25 +54,38 @@ class Reference(NamedTuple):
     form: Form
     gender: Gender
     name: Name | None = None
+    described: Name | None = None  # Whom a noun stands beside: "his daughter Cordelia", "Puck, his favourite".
 
 
-def find_references(parse: Parse, turns: Sequence[Turn]) -> list[Reference]:
+def find_references(parse: Parse, turns: Sequence[Turn], cast: Sequence[str]) -> list[Reference]:
+    expected = [name.words for name in map(read_name, cast) if name.words]
+    parts = {word for words in expected for word in (words[0], words[0 if "of" in words else -1])}
     names = find_names(parse)
     roles = {turn.label: read_name(parse.quote(turn.label)) for turn in turns}
     roles = {label: name for label, name in roles.items() if name.words}
     labelled = {token for label in roles for token in label}
     names = {span: name for span, name in names.items() if labelled.isdisjoint(span)}
     people = people_among(parse, names) | set(roles.values())
+    people |= {name for name in names.values() if parts.issuperset(name.words)}
+    speakers = {name.words for name in roles.values()}
+    # A stage direction's "Hermione Paulina" would otherwise make one person of two.
+    people -= {name for name in people if len(name.words) > 1 and {name.words[:1], name.words[-1:]} <= speakers}
     names = {span: name for span, name in (names | roles).items() if name in people}
     genders = {name: name.gender for name in people}
     found = [Reference(s.start, s.stop, head_of(parse, s), Form.NAME, genders[name], name) for s, name in names.items()]
 
-    named = {token for span in names for token in span}
+    named = {token: name for span, name in names.items() for token in span}
     nouns = _animals(parse) | lexicon().person_nouns.keys() | {"people"}
+    nouns |= {written.split()[-1] for written in cast if written.islower()}
     for token, (word, lemma) in enumerate(zip(parse.lowered, parse.lemmas, strict=True)):
         if word in _PRONOUNS and token not in named:
             found.append(Reference(token, token + 1, token, *_PRONOUNS[word]))
-        elif lemma in nouns and token not in named and parse.tags[token][0] == "N" and parse.deps[token] != "compound":
+        elif (
+            (lemma in nouns or word in nouns or (parse.tags[token] == "NNPS" and lemma[:-1] in nouns))
+            and token not in named
+            and parse.tags[token][0] == "N"
+            and parse.deps[token] != "compound"
+        ):
             modifiers = [child for child in parse.children(token) if child < token and parse.deps[child] in _MODIFIERS]
             span = range(min(modifiers, default=token), token + 1)
             # "The duke" is whoever speaks as DUKE, and "the fox" is the Fox.
@@ -80,7 +93,7 @@ def find_references(parse: Parse, turns: Sequence[Turn]) -> list[Reference]:
             if role in people and parse.lowered[span.start] == "the":
                 found.append(Reference(span.start, span.stop, token, Form.NAME, genders[role], role))
             else:
-                found.append(_noun(parse, span, token))
+                found.append(_noun(parse, span, token)._replace(described=_name_beside(parse, token, named)))
     return sorted(found, key=lambda reference: reference.head)
 
 
@@ -110,6 +123,17 @@ def _noun(parse: Parse, span: range, head: int) -> Reference:
     lemma = parse.lemmas[head]
     gender = TITLES.get(lemma) or lexicon().person_nouns.get(lemma, Gender.UNKNOWN)
     return Reference(span.start, span.stop, head, Form.NOUN, gender)
+
+
+def _name_beside(parse: Parse, noun: int, named: Mapping[int, Name]) -> Name | None:
+    if parse.tags[noun] not in ("NN", "NNP"):
+        return None
+    dep, governor = parse.deps[noun], parse.heads[noun]
+    if dep == "attr":
+        other = parse.child(governor, "nsubj") if parse.child(governor, "neg") is None else None
+    else:
+        other = governor if dep == "appos" else parse.child(noun, "appos")
+    return named.get(noun + 1) or (None if other is None else named.get(other))
 
 
 def _animals(parse: Parse) -> set[str]:

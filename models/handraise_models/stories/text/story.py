@@ -35,6 +35,7 @@ class Document:
     text: str
     title: str = ""
     author: str = ""
+    cast: tuple[str, ...] = ()  # Names known to be characters, which helps with a talking pitcher or a duke of Kent.
 
 
 class Mention(NamedTuple):

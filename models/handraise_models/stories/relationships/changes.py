@@ -1,0 +1,82 @@
+"""Whether a relationship changes, and the arc that follows from the answer.
+
+Left alone, the segmentation finds a change in most long sequences. Whether there is one depends more on who the two
+are and how mixed the evidence is, so a regression decides that and the segmentation says where.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handraise_models.stories.estimator import WEIGHTS, StoryEstimator
+from handraise_models.stories.relationships.arcs import ArcModel, arc_steps, extremes, pooling
+from handraise_models.stories.relationships.linear import fit_regression, fit_scaling, scaled
+from handraise_models.stories.relationships.pairs import DOUBT, Pair
+from handraise_models.stories.relationships.triads import Floats
+
+WEIGHTS_FILE = "changes.model"
+FEWEST_TO_CHANGE = 3  # Shared sentences.
+
+
+class Segment(NamedTuple):
+    sign: int
+    shared: range  # Positions among the pair's shared sentences.
+
+
+class ChangeModel(StoryEstimator):
+    """Changes are rare, so the threshold is set to find `eagerness` times as many as the training pairs have."""
+
+    def __init__(self, C: float = 0.01, eagerness: float = 1.2) -> None:
+        self.C = C
+        self.eagerness = eagerness
+
+    @classmethod
+    def shipped(cls) -> Self:
+        return cls.load(WEIGHTS / WEIGHTS_FILE)
+
+    def fit(self, features: Floats, changes: NDArray[np.bool_]) -> Self:
+        self.scaling_ = fit_scaling(features)
+        rows = scaled(features, self.scaling_)
+        self.weights_ = fit_regression(rows, np.where(changes, 1, -1), np.ones(len(rows)), self.C)
+        self.weights_[-1] -= np.quantile(rows @ self.weights_, max(0, 1 - self.eagerness * changes.mean()))
+        return self
+
+    def predict(self, features: Floats) -> NDArray[np.bool_]:
+        return scaled(features, self.scaling_) @ self.weights_ > 0
+
+
+def can_change(pair: Pair) -> bool:
+    return len(pair.interactions) >= FEWEST_TO_CHANGE
+
+
+def change_features(pair: Pair, arcs: ArcModel) -> Floats:
+    warmth = arcs.warmth(arc_steps(pair))
+    swing = np.ptp(np.cumsum(warmth - warmth.mean())) / np.sqrt(len(warmth))
+    lesser_stances = np.array(
+        [
+            pair.interactions.columns([f"{g} stance+", f"{g} stance-"]).sum(axis=0).min()
+            for g in ("sentence", "close by")
+        ]
+    )
+    mixed = np.sqrt(np.maximum(lesser_stances, 0) / (len(pair.interactions) + DOUBT))
+    return np.concatenate([pair.features, mixed, [swing, warmth.std(), warmth.mean(), abs(warmth.mean())]])
+
+
+def arcs_of(
+    pairs: Sequence[Pair], signs: Sequence[int], arcs: ArcModel | None = None, changes: ChangeModel | None = None
+) -> list[list[Segment]]:
+    """A steady pair has one segment, with its sign in the network. A pair that shares no sentence has none."""
+    arcs, changes = arcs or ArcModel.shipped(), changes or ChangeModel.shipped()
+    found = []
+    for pair, sign in zip(pairs, signs, strict=True):
+        bounds = pooling(pair).tolist()
+        path = np.full(len(bounds) - 1, sign)
+        if can_change(pair) and changes.predict(change_features(pair, arcs)[None])[0]:
+            steps = arc_steps(pair)
+            (path,) = arcs.predict([steps], known=[extremes(arcs.warmth(steps))])
+        runs = [list(run) for _, run in groupby(range(len(path)), key=path.__getitem__)]
+        found.append([Segment(int(path[run[0]]), range(bounds[run[0]], bounds[run[-1] + 1])) for run in runs])
+    return found

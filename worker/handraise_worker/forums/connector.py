@@ -83,6 +83,13 @@ class Survey:
     knows_deadlines: bool = True
     """False when due dates could not be read in full: those known before still stand."""
 
+    @classmethod
+    def of(
+        cls, title: str | None, people: list[Person] | None, deadlines: list[Deadline] | None, blind_spots: list[str]
+    ) -> "Survey":
+        """None stands for what could not be read."""
+        return cls(title, people or [], deadlines or [], blind_spots, people is not None, deadlines is not None)
+
 
 class Connector(ABC):
     name: ClassVar[str]

@@ -5,10 +5,17 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from handraise_worker.forums.connector import Access, Listed, Page
-from handraise_worker.forums.errors import AuthError, ForumError, NotFound, Throttled, Unreadable
+from handraise_worker.forums.errors import AuthError, ForumError, NoSuchPage, NotFound, Refused, Throttled, Unreadable
 
 MAX_PAGES = 2_000
 """No one list of replies or people is longer. It stops a forum whose paging never ends."""
+
+ABSENT = (Refused, NotFound, NoSuchPage, Unreadable)
+"""How a site that is up says that it has no such endpoint for this token."""
+
+CHANGED_WHILE_READ = "A thread changed while it was being read. It will be read again."
+NO_DEADLINES = "Due dates cannot be read. Enter them in the course's settings."
+NO_ROSTER = "The course's list of people cannot be read. Tick who is staff yourself."
 
 Found = TypeVar("Found")
 
@@ -35,14 +42,15 @@ def page_numbers(first: int = 0) -> Iterator[int]:
     raise Unreadable(f"One of the forum's lists goes on for more than {MAX_PAGES:,} pages.")
 
 
-def optional(read: Callable[[], Found], blind_spots: list[str], consequence: str) -> Found | None:
-    """Read something that the queue can do without. A failure becomes a blind spot, and None."""
+def optional(read: Callable[[], Found], blind_spots: list[str] | None = None, consequence: str = "") -> Found | None:
+    """Read something that the queue can do without. A failure gives None, and a blind spot if it has a consequence."""
     try:
         return read()
     except Throttled:
         raise
     except ForumError:
-        blind_spots.append(consequence)
+        if blind_spots is not None:
+            blind_spots.append(consequence)
         return None
 
 
@@ -62,6 +70,10 @@ def token_of(access: Access) -> str:
     if not token:
         raise AuthError("This forum needs a token. Save one in the course's settings.")
     return token
+
+
+def bearer(access: Access) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token_of(access)}"}
 
 
 def names_in(access: Access, option: str, default: Sequence[str] = ()) -> list[str]:

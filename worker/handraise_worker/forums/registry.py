@@ -2,10 +2,16 @@
 
 import re
 
+from handraise_worker.forums.canvas.live import Canvas
 from handraise_worker.forums.connector import Connector
 from handraise_worker.forums.discourse.live import Discourse
+from handraise_worker.forums.ed.live import Ed
+from handraise_worker.forums.moodle.live import Moodle
+from handraise_worker.forums.openedx.live import OpenEdx
 
-CONNECTORS: dict[str, type[Connector]] = {connector.name: connector for connector in (Discourse,)}
+CONNECTORS: dict[str, type[Connector]] = {
+    connector.name: connector for connector in (Discourse, OpenEdx, Canvas, Moodle, Ed)
+}
 
 # The first match wins: a path that only one platform has says more than a word in the host's name.
 _SIGNS = (

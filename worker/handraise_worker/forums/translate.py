@@ -125,7 +125,7 @@ def _utc_or(moment: datetime | None, otherwise: datetime) -> datetime:
 
 
 def placeholder(post_id: Id, created_at: datetime, text: str = PLACEHOLDER) -> Post:
-    return Post(id=str(post_id), author=None, role="student", created_at=created_at, text=text)
+    return Post(id=str(post_id), author=None, role="student", created_at=created_at, text=text, unreadable=True)
 
 
 def flatten(top_level: Iterable[Any], children_key: str) -> list[Any]:

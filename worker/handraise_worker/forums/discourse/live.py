@@ -10,8 +10,8 @@ from msgspec import Struct
 from handraise_models.threads import Thread
 from handraise_worker.forums.connector import Access, Connector, Listed, Page, Person, Setting, Survey
 from handraise_worker.forums.discourse.topic import topic_to_thread
-from handraise_worker.forums.errors import AuthError, ForumError, NoSuchPage, NotFound, Refused, Unreadable
-from handraise_worker.forums.reading import finding_course, names_in, optional, page_numbers, page_of
+from handraise_worker.forums.errors import AuthError, ForumError, NotFound, Refused
+from handraise_worker.forums.reading import ABSENT, finding_course, names_in, optional, page_numbers, page_of
 from handraise_worker.forums.translate import Id, check_length, fingerprint, rows_at, shaped
 from handraise_worker.http import ForumClient, Params, origin, web_address
 
@@ -166,7 +166,7 @@ class Discourse(Connector):
                     child = shaped(raw_child, _Category, "A category")
                     child.parent_category_id = parent.id
                     categories[str(child.id)] = child
-        except (Refused, NotFound, NoSuchPage, Unreadable):
+        except ABSENT:
             return {}
         return categories
 

@@ -18,14 +18,14 @@ POST_TOO_LARGE = f"a post's text is larger than the limit of {MAX_POST_BYTES // 
 _MAX_BYTES_PER_CHARACTER = 4
 _SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
 # An escaped backslash and a whole surrogate pair are matched so that they are stepped over.
-_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w|\\u0000", re.IGNORECASE)
+_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|(\\ud[89a-f]\w\w)|\\u0000", re.IGNORECASE)
 
 
 def repaired_json(document: bytes) -> bytes:
-    """NUL and lone surrogates, which databases refuse, become the replacement character."""
+    """Databases refuse NUL, which is dropped, and lone surrogates, which become the replacement character."""
     if not _SUSPECT_ESCAPE.search(document):
         return document
-    return _ESCAPE.sub(lambda match: match[1] or rb"\ufffd", document)
+    return _ESCAPE.sub(lambda match: rb"\ufffd" if match[2] else match[1] or b"", document)
 
 
 def repaired(thread: Thread) -> Thread:

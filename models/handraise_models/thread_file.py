@@ -25,7 +25,9 @@ def read_threads(path: Path) -> Iterator[Thread]:
     seen = SeenThreads()
     try:
         with path.open("rb") as file:
-            stream = BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek().startswith(GZIP_MAGIC) else file
+            stream: BufferedReader = file
+            if file.peek().startswith(GZIP_MAGIC):
+                stream = BufferedReader(gzip.GzipFile(fileobj=file))
             for record in read_records(stream, str(path)):
                 thread = decode_thread(record)
                 check(thread, record.place)

@@ -11,8 +11,9 @@ from msgspec import Struct
 from handraise_models.json_records import Record
 from handraise_models.threads import Post, Thread
 from handraise_worker.forums.errors import Unreadable
+from handraise_worker.forums.files.assemble import link_replies
 from handraise_worker.forums.files.options import ImportOptions
-from handraise_worker.forums.translate import check_length, opener_id, set_branches, shaped, utc
+from handraise_worker.forums.translate import check_length, opener_id, shaped, utc
 
 _STAFF_ROLES = {"tutor", "staff", "admin"}
 _THREAD_ID = re.compile(r"/discussion/(\d+)")
@@ -55,7 +56,7 @@ def read_thread(record: Record, options: ImportOptions) -> Iterator[Thread]:
         posts.append(post)
         pending.extend((shaped(reply, _Entry, "A reply"), post) for reply in entry.answers + entry.comments)
         check_length(len(posts) + len(pending))
-    set_branches(posts, posts[0].id)
+    link_replies(posts, posts[0].id)
     yield Thread(
         id=match[1],
         title=top.title,

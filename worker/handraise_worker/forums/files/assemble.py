@@ -22,17 +22,26 @@ def assemble(pieces: list[Piece]) -> Thread:
     opener = next((piece for piece in pieces if piece.opens), None)
     headings = [piece.heading for piece in [opener or pieces[0], *pieces] if piece.heading]
     heading = headings[0] if headings else Thread(id=pieces[0].thread, title="", posts=[])
-    known = {post.id for post in posts}
-    for post in posts:
-        if post.reply_to not in known or post.reply_to == post.id:
-            post.reply_to = None
-    set_branches(posts, (opener or pieces[0]).post.id)
+    records_replies = link_replies(posts, (opener or pieces[0]).post.id)
     return replace(
         heading,
         title=next((other.title for other in headings if other.title), ""),
         forum=next((other.forum for other in headings if other.forum), None),
         posts=posts,
+        records_replies=records_replies or heading.records_replies,
     )
+
+
+def link_replies(posts: list[Post], opener: str) -> bool:
+    """Turn each post's parent into whom it addresses, and say whether any post had one."""
+    known = {post.id for post in posts}
+    has_parents = any(post.reply_to in known for post in posts)
+    for post in posts:
+        # Every top-level reply has the opener as its parent, so that says nothing of whom it is for.
+        if post.reply_to not in known or post.reply_to == post.id or (post.reply_to == opener and not post.private):
+            post.reply_to = None
+    set_branches(posts, opener)
+    return has_parents
 
 
 def _make_up_ids(posts: list[Post], thread: str) -> None:

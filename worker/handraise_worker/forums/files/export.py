@@ -33,7 +33,7 @@ _JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson|mongo)(?:\.\w+)?\Z", re.IGNOREC
 
 class Export:
     def __init__(self, path: Path, name: str, options: ImportOptions) -> None:
-        self.path, self.name, self.options = path, name, options
+        self.path, self.name, self.options = path, name.encode(errors="replace").decode(), options
         self.tables = Tables(options)
         self._json_label: str | None = None
 

@@ -30,7 +30,7 @@ THREAD_FILE = JsonFormat(
     "Thread file", ({"id", "posts"}, {"title", "posts"}), lambda record, _: [decode_thread(record)]
 )
 JSON_FORMATS = (
-    JsonFormat("Discourse topics", ({"post_stream", "title"},), discourse.read_topic),
+    JsonFormat("Discourse topics", ({"post_stream"}, {"fancy_title", "posts_count"}), discourse.read_topic),
     JsonFormat("Piazza export", ({"history", "children"}, {"result", "aid"}, {"result", "error"}), piazza.read_thread),
     JsonFormat("Piazza export", ({"thread_id", "editors"}, {"thread_id", "anonimity"}), piazza.read_flat_post),
     JsonFormat("Piazza export", ({"user_id", "name", "asks"},), piazza.read_user),

@@ -54,7 +54,11 @@ class Spool:
     def add(self, piece: Piece) -> None:
         if is_too_large(piece.post.text):
             raise HandraiseError(f"{piece.place}: {POST_TOO_LARGE}")
-        self._database.execute("INSERT INTO pieces VALUES (?, ?)", (piece.thread, msgspec.msgpack.encode(piece)))
+        try:
+            packed = msgspec.msgpack.encode(piece)
+        except OverflowError as error:
+            raise HandraiseError(f"{piece.place}: a number is too large") from error
+        self._database.execute("INSERT INTO pieces VALUES (?, ?)", (piece.thread, packed))
 
     def meet(self, member: Member) -> None:
         known = self._members.get(member.id, member)

@@ -15,9 +15,9 @@ def read_staff_list(path: Path, *, name: str | None = None) -> list[str]:
         if len(file.head) == HEAD_BYTES:
             raise HandraiseError(f"{name}: the staff list is larger than the limit of 1 MB")
         if file.name != name or file.is_workbook or not (encoding := encoding_of(file)):
-            raise HandraiseError(f"{name}: a staff list is a text file, with one id or name a line")
+            raise HandraiseError(f"{name}: a staff list is a UTF-8 text file, with one id or name a line")
         # A spreadsheet that saves one column may still add quotes and separators.
-        entries += [line.strip().strip(',;"').strip().replace("\x00", "") for line in lines_of(file, encoding)]
+        entries += [line.strip().strip(',;"').strip().replace("\xa0", " ") for line in lines_of(file, encoding)]
     staff = list(dict.fromkeys(entry for entry in entries if entry and not entry.startswith("#")))
     if not staff:
         raise HandraiseError(f"{name}: the staff list is empty. Give one id or name a line")

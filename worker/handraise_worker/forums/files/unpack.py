@@ -55,7 +55,7 @@ def files_in(path: Path, name: str) -> Iterator[File]:
         yield from walk.on_disk(path, name)
         return
     for member in sorted(path.rglob("*")):
-        relative = member.relative_to(path).as_posix()
+        relative = member.relative_to(path).as_posix().encode(errors="replace").decode()
         if member.is_file() and not _is_clutter(relative):
             yield from walk.on_disk(member, f"{name}/{relative}")
 
@@ -101,7 +101,8 @@ class _Walk:
     def _opened(self, source: Stream, name: str, layer: int) -> Iterator[File]:
         if layer > MAX_LAYERS:
             raise HandraiseError(f"{name}: archives are nested deeper than the limit of {MAX_LAYERS} levels")
-        stream = BufferedReader(_Metered(source, name, lambda size: self._spend(size, layer)), HEAD_BYTES)
+        metered = _Metered(source, name, lambda size: self._spend(size, layer))
+        stream: BufferedReader = BufferedReader(metered, HEAD_BYTES)
         head = stream.peek()
         if decompress := next((opener for magic, opener in _DECOMPRESSORS.items() if head.startswith(magic)), None):
             yield from self._opened(decompress(stream), name, layer + 1)

@@ -1,6 +1,7 @@
 """Which column holds which field."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -54,7 +55,7 @@ class Layout:
 
 
 def key_of(header: str) -> str:
-    return _NOT_A_WORD.sub("", header[:200]).casefold()
+    return _NOT_A_WORD.sub("", unicodedata.normalize("NFKC", header[:200])).casefold()
 
 
 def check_fields(chosen: Mapping[str, str]) -> None:

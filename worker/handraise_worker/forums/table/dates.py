@@ -1,6 +1,7 @@
 """A table's dates. Whether 05/10/15 is in May is decided by the whole column, or not at all."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import combinations
@@ -17,9 +18,11 @@ ORDERS = ("dmy", "mdy", "ymd")
 
 _NUMBER = re.compile(r"\d{1,16}(?:[.,]\d+)?", re.ASCII)
 _THREE_NUMBERS = re.compile(r"(?<![\d:])(\d{1,2})([-/.] ?)(\d{1,2})\2(\d{4}|\d{2})(?![\d:])\.?", re.ASCII)
+_YEAR_FIRST = re.compile(r"(?<![\d:])(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})(?![\d:])[.日]?", re.ASCII)
+_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)")
 _ZONE_SPELT_OUT = re.compile(r" \([A-Za-z ]{6,}\)\Z")
-_YEARS = range(1980, 2200)
+_YEARS = range(1970, 9999)
 _SPREADSHEET_DAYS = range(29_221, 109_575)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _UNIX_SECONDS = range(315_532_800, 7_258_118_400)
@@ -36,8 +39,10 @@ _ZONE_HOURS = {
     "AEST": 10,
     "AEDT": 11,
 }
-# A part that a date leaves out is taken from the default, so two defaults show whether any is missing.
-_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
+# dateutil fills in whatever a date leaves out, so a second default shows whether anything was missing.
+_DEFAULT, _OTHER_DEFAULT = datetime(1, 1, 1), datetime(1, 1, 2)  # noqa: DTZ001
+_MAX_DATE_LENGTH = 100
+_PIVOT_YEAR = 70
 
 
 class DateReader:
@@ -50,6 +55,8 @@ class DateReader:
         text = " ".join(text.split())
         if not text:
             raise Unreadable("the date is empty")
+        if len(text) > _MAX_DATE_LENGTH:
+            raise Unreadable("the date's cell holds a long text. Check --column created_at")
         if self._format and (time := self._as_told(text, self._format)):
             spellings = dict.fromkeys(ORDERS, time)
         elif match := _THREE_NUMBERS.search(text):
@@ -82,34 +89,38 @@ class DateReader:
             return None
 
     def _in_each_order(self, text: str, match: re.Match[str]) -> dict[str, datetime]:
-        rest = f"{text[: match.start()]} {text[match.end() :]}".strip(" ,T")
+        clock = self._clock(text, match)
         spellings = {}
         for order in ORDERS:
             parts = dict(zip(order, match.group(1, 3, 4), strict=True))
-            if len(parts["y"]) > 1 and len(parts["d"]) <= 2:
-                year = int(parts["y"]) if len(parts["y"]) > 2 else parser.parserinfo().convertyear(int(parts["y"]))
-                if time := self._plain(f"{year}-{parts['m']:0>2}-{parts['d']:0>2} {rest}".strip(), is_iso=True):
-                    spellings[order] = time
+            if len(parts["y"]) > 1 and (time := _on_day(clock, parts["y"], parts["m"], parts["d"])):
+                spellings[order] = time
         return spellings
 
-    def _plain(self, text: str, *, is_iso: bool = False) -> datetime | None:
+    def _plain(self, text: str) -> datetime | None:
         """A date whose day, month and year cannot be mistaken for each other."""
         if _NUMBER.fullmatch(text) and (time := _counted(float(text.replace(",", ".")))):
             return time
-        try:
+        with suppress(ValueError):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
+        if match := _YEAR_FIRST.search(text):
+            return _on_day(self._clock(text, match), *match.groups())
+        # Without a month's name, dateutil would guess which number is which.
+        time = self._parsed(text, _DEFAULT) if _MONTH_NAME.search(text) else None
+        return time if time and (time.day != _DEFAULT.day or time == self._parsed(text, _OTHER_DEFAULT)) else None
+
+    def _clock(self, text: str, date: re.Match[str]) -> datetime | None:
+        """What is left of the text without its date, as a time on some other day."""
+        rest = f"{text[: date.start()]} {text[date.end() :].removeprefix('T')}".strip(" ,-")
+        return self._parsed(f"2000-01-01 {rest}", _DEFAULT)
+
+    def _parsed(self, text: str, default: datetime) -> datetime | None:
         # dateutil reads "UTC+2" as two hours behind.
-        text = _ZONE_SPELT_OUT.sub("", _ZONE_BEFORE_OFFSET.sub("", text[:100]))
+        text = _ZONE_SPELT_OUT.sub("", _ZONE_BEFORE_OFFSET.sub("", text))
         try:
-            first, second = (parser.parse(text, default=default, tzinfos=self._zone_of) for default in _DEFAULTS)
-            first.utcoffset()
+            return parser.parse(text, default=default, tzinfos=self._zone_of)
         except (ValueError, ArithmeticError):
             return None
-        # dateutil swaps a month over 12 with the day, and takes any three numbers for a date.
-        is_clear = text.startswith(f"{first:%Y-%m-%d}") if is_iso else re.search(r"\d{4}|[a-z]{3}", text, re.IGNORECASE)
-        return first if first == second and is_clear else None
 
     def _zone_of(self, name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
@@ -149,6 +160,13 @@ class DateColumn:
             if pair in self._doubts:
                 raise HandraiseError(self._doubts[pair])
         return self._possible[0]
+
+
+def _on_day(clock: datetime | None, year: str, month: str, day: str) -> datetime | None:
+    century = 0 if len(year) > 2 else 1900 if int(year) >= _PIVOT_YEAR else 2000
+    with suppress(ValueError):
+        return clock and clock.replace(year=century + int(year), month=int(month), day=int(day))
+    return None
 
 
 def _ambiguity(text: str, readings: dict[str, datetime]) -> str:

@@ -15,7 +15,7 @@ from handraise_worker.forums.markup import html_to_text
 from handraise_worker.forums.moodle import export as moodle
 from handraise_worker.forums.table.columns import FIELDS, REQUIRED, Layout, check_fields, key_of, layout_of
 from handraise_worker.forums.table.dates import DateColumn
-from handraise_worker.forums.table.sheets import HEADER_SEARCH_ROWS, NotATable, Row, Sheet, sheets_in
+from handraise_worker.forums.table.sheets import HEADER_SEARCH_ROWS, TABLE_NAME, NotATable, Row, Sheet, sheets_in
 
 LABEL = "Table of posts"
 
@@ -32,7 +32,6 @@ _NOTHING = {"", "NULL", "null", "N/A", "n/a", "NA", "NaN", "nan", "None", "\\N",
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _HTML = re.compile(r"<(?:p|div|span|h[1-6]|[uo]l|blockquote|pre)[ >].*>", re.DOTALL)
-_TABLE_NAME = re.compile(r"\.(?:csv|tsv|xlsx)\b", re.IGNORECASE)
 _FIELDS_OF_A_LIKELY_TABLE = 3
 
 
@@ -73,7 +72,7 @@ class Tables:
         is_moodle = set(keys) >= moodle.SIGNS and not self._options.columns
         self.label, self.layout = moodle.LABEL if is_moodle else LABEL, layout
         for row in sheet.rows:
-            cells = [cell.strip() for cell in row.cells]
+            cells = [cell.replace("\xa0", " ").strip() for cell in row.cells]
             if not any(cells) or cells == layout.headers:
                 continue
             try:
@@ -89,7 +88,7 @@ class Tables:
         """Reads up to the header, past any title. A stray table, such as a roster, has none."""
         nearest: tuple[Row, Layout] | None = None
         # Prose need not follow a table's rules for quotation marks.
-        with suppress(*[] if _TABLE_NAME.search(sheet.name) else [HandraiseError]):
+        with suppress(*[] if TABLE_NAME.search(sheet.name) else [HandraiseError]):
             for row in islice(sheet.rows, HEADER_SEARCH_ROWS):
                 layout = self._layout(row.cells)
                 if not layout.problem(self._options.columns):
@@ -106,7 +105,7 @@ class Tables:
         if layout.positions.keys() >= {"thread", "post", "created_at"}:
             self._missed_posts = problem
         is_nearest = self.layout is None or (not self.label and _merit(layout) > _merit(self.layout))
-        if is_nearest and (len(layout.positions) > 1 or _TABLE_NAME.search(sheet.name)):
+        if is_nearest and (len(layout.headers) > len(REQUIRED) or TABLE_NAME.search(sheet.name)):
             self.layout, self.nearest_miss = layout, problem
         return None
 

@@ -1,11 +1,11 @@
 """Rows of strings from a CSV, TSV or xlsx file."""
 
 import csv
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from handraise_models.errors import HandraiseError
@@ -14,7 +14,9 @@ from handraise_worker.forums.files.text import MAX_LINE, encoding_of, lines_of
 from handraise_worker.forums.files.unpack import File
 
 HEADER_SEARCH_ROWS = 50
+MAX_COLUMNS = 16_384
 MAX_WORKBOOK_BYTES = 500_000_000
+TABLE_NAME = re.compile(r"\.(?:csv|tsv|xlsx)\b", re.IGNORECASE)
 
 _SEPARATORS = ",;\t|"
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -46,38 +48,48 @@ def sheets_in(file: File, fit: Callable[[list[str]], int]) -> Iterator[Sheet]:
         raise NotATable(f"{file.name}: this is an old or password-protected Office file. Save it as xlsx or CSV")
     elif encoding := encoding_of(file):
         yield Sheet(file.name, _text_rows(file, encoding, fit), is_text=True)
-    elif file.name.lower().endswith((".csv", ".tsv")):
+    elif TABLE_NAME.search(file.name):
         raise HandraiseError(f"{file.name}: the text is not UTF-8. Save the file as CSV UTF-8")
 
 
 def _text_rows(file: File, encoding: str, fit: Callable[[list[str]], int]) -> Iterator[Row]:
-    lines = lines_of(file, encoding)
-    top = list(islice(lines, HEADER_SEARCH_ROWS))
+    sample = file.head.decode(encoding, errors="replace")
+    top = sample.splitlines()[:HEADER_SEARCH_ROWS]
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [next(csv.reader([line], delimiter=separator), []) for line in top]
+        rows = [next(csv.reader([line], delimiter=separator), [])[:MAX_COLUMNS] for line in top]
         return max(map(fit, rows), default=0), max(map(len, rows[:1]), default=0)
 
     separator = max(_SEPARATORS, key=merit)
-    quoting = csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(file, encoding) else csv.QUOTE_MINIMAL
-    reader = csv.reader(chain(top, lines), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-    line = 1
+    quoting: Any = csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(sample) else csv.QUOTE_MINIMAL
+    line, row_size = 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal row_size
+        for text in lines_of(file, encoding):
+            row_size += len(text)
+            if row_size > MAX_LINE:
+                raise HandraiseError(f"{file.name}, line {line}: {POST_TOO_LARGE}, or a quotation mark is never closed")
+            yield text
+
+    reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
+            if len(cells) > MAX_COLUMNS:
+                raise HandraiseError(f"{file.name}, line {line}: the row is past the limit of {MAX_COLUMNS:,} cells")
             yield Row(f"{file.name}, line {line}", cells)
-            line = reader.line_num + 1
+            line, row_size = reader.line_num + 1, 0
     except csv.Error as error:
-        cause = "a quotation mark is never closed, or is not doubled inside a cell. The file may have been cut short"
         raise HandraiseError(
-            f"{file.name}, line {line}: {POST_TOO_LARGE if 'limit' in str(error) else cause}"
+            f"{file.name}, line {line}: a quotation mark is never closed, or is not doubled inside a cell. "
+            "The file may have been cut short"
         ) from error
 
 
-def _has_bare_quotes(file: File, encoding: str) -> bool:
+def _has_bare_quotes(sample: str) -> bool:
     """Spreadsheets quote a TSV's cells; databases do not, so there a post may simply start with a quotation mark."""
-    lines = file.head.decode(encoding, errors="replace").split("\n")
     try:
-        for _ in csv.reader(lines, delimiter="\t", strict=True):
+        for _ in csv.reader(sample.splitlines(), delimiter="\t", strict=True):
             pass
     except csv.Error as error:
         return "expected after" in str(error)

@@ -1,0 +1,39 @@
+"""Each real export against its twin, a thread file that was made from it separately."""
+
+import tarfile
+from collections import Counter
+
+from handraise_models.thread_file import read_threads
+from handraise_worker.forums.files import ImportOptions, read_export
+from tests.support.shared import shared
+
+
+def differences(name, options, staff=()):
+    found = {thread.id: thread for thread in read_export(shared(f"data/forums/raw/{name}.tar.xz"), options)}
+    counts = Counter()
+    for twin in read_threads(shared(f"data/forums/{name}.jsonl.gz")):
+        posts = {post.id: post for post in found.pop(twin.id).posts}
+        for expected in twin.posts:
+            post = posts.pop(expected.id)
+            assert post.created_at.replace(microsecond=0) == expected.created_at.replace(microsecond=0)
+            role = "staff" if post.author in staff else post.role
+            counts[f"{expected.role} -> {role}"] += role != expected.role
+            counts["anonymous" if post.author is None else "author"] += post.author != expected.author
+        counts.update(f"extra {post.kind}" for post in posts.values())
+    counts["extra thread"] = len(found)
+    return +counts
+
+
+def test_the_discourse_archive_has_its_twins_posts_and_those_that_the_twin_leaves_out():
+    assert differences("discourse-help", ImportOptions()) == {"extra notice": 92, "extra post": 3, "extra thread": 1}
+
+
+def test_the_piazza_archive_differs_only_where_piazza_says_more_than_its_twin():
+    with tarfile.open(shared("data/forums/raw/piazza-course.tar.xz")) as archive:
+        staff = archive.extractfile("piazza-course-staff.txt").read().decode().split()
+    # The twin names those who hid from classmates, and its list misses TAs who wrote instructors' answers.
+    assert differences("piazza-course", ImportOptions(), staff) == {"anonymous": 36, "student -> staff": 9}
+
+
+def test_the_mooc_table_equals_its_twin_given_only_its_date_format():
+    assert differences("mooc-ed", ImportOptions(date_format="%y/%m/%d %H:%M:%S"), ["296", "4219"]) == {}

@@ -1,0 +1,227 @@
+import gzip
+import re
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from handraise_models.errors import HandraiseError
+from handraise_models.waits import open_waits
+from handraise_worker.forums.files import ImportOptions, preview, read_staff_list
+from tests.support.exports import HEADER, as_csv, as_workbook, read, saved, table_rows
+from tests.support.threads import staff, student, thread
+
+THREADS = [
+    thread(student(1, "José", text='It says "closed", twice;\nwhy?'), staff(2), forum="Quizzes"),
+    thread(student(3, None), id=2, title="Café"),
+]
+ROWS = list(table_rows(THREADS))
+BODY = ROWS[1:]
+SAVED = {
+    "clean": as_csv(ROWS),
+    "semicolons": "sep=;\n" + as_csv(ROWS, delimiter=";"),
+    "tabs in UTF-16": as_csv(ROWS, delimiter="\t").encode("utf-16"),
+    "Windows code page": as_csv(ROWS).encode("cp1252"),
+    "byte-order mark": as_csv(ROWS).encode("utf-8-sig"),
+    "gzipped": gzip.compress(as_csv(ROWS).encode()),
+    "title and blank rows": as_csv([["Forum, spring"], [], HEADER, BODY[0], [""] * 8, *BODY[1:], []]),
+    "other headers": as_csv([["Topic ID", "ID", "SUBJECT", "Category", "User", "Role", "Posted at", "Body"], *BODY]),
+    "reversed": as_csv([row[::-1] for row in [HEADER, *BODY[::-1]]]),
+    "pasted twice": as_csv(ROWS + ROWS),
+    "through pandas": as_csv([["", *HEADER], *([0, f"{row[0]}.0", *row[1:]] for row in BODY)]),
+    "workbook": as_workbook([["Notes"]], [["Forum"], [], HEADER, *([int(row[0]), *row[1:]] for row in BODY)]),
+    "a sheet a thread": as_workbook(ROWS[:3], [HEADER, BODY[2]]),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_it_reads_a_table_however_it_was_saved(tmp_path, way):
+    assert read(saved(tmp_path, "upload", SAVED[way])) == THREADS
+
+
+def table(tmp_path, *rows, header="thread,author,date,text"):
+    return saved(tmp_path, "posts.csv", "\n".join([header, *rows]))
+
+
+def times(tmp_path, *dates, **options):
+    path = table(tmp_path, *(f'{number},ana,"{date}",Hi' for number, date in enumerate(dates)))
+    return [found.posts[0].created_at for found in read(path, **options)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2026-03-25T14:30:00Z",
+        "2026-03-25 14:30:00 UTC",
+        "2026-03-25 15:30:00 +0100",
+        "2026/3/25 14:30",
+        "2026年3月25日 14:30",
+        "25/03/2026 14:30",
+        "25.3.2026, 14:30",
+        "3/25/26 2:30 PM",
+        "14:30 25-03-2026",
+        "03/25/2026 10:30 AM EDT",
+        "25/03/2026 16:30 UTC+2",
+        "Wednesday, 25 March 2026, 2:30 PM",
+        "Mar 25th, 2026 at 2:30pm",
+        "25-Mar-26 14:30",
+        "Wed Mar 25 2026 15:30:00 GMT+0100 (Central European Standard Time)",
+        "1774449000",
+        "1774449000000",
+        "46106.6041666667",
+    ],
+)
+def test_it_reads_every_spelling_of_a_date(tmp_path, spelling):
+    assert times(tmp_path, spelling) == [datetime(2026, 3, 25, 14, 30, tzinfo=UTC)]
+
+
+@pytest.mark.parametrize(
+    "date", ["", "soon", "25 March", "March 2026", "14:30", "05 10 2015", "2015/25/10", "31/31/2026"]
+)
+def test_it_refuses_a_date_that_it_would_have_to_guess(tmp_path, date):
+    with pytest.raises(HandraiseError, match=r"posts\.csv, line 2: .*date"):
+        times(tmp_path, date)
+
+
+def test_the_whole_column_decides_between_day_and_month(tmp_path):
+    assert times(tmp_path, "05/10/2015", "13/10/2015")[0].month == 10
+    assert times(tmp_path, "05/10/2015", "10/13/2015")[0].month == 5
+    with pytest.raises(HandraiseError, match=r"line 3: '10/13/2015' .* than '13/10/2015' at posts\.csv, line 2"):
+        times(tmp_path, "13/10/2015", "10/13/2015")
+
+
+def test_an_ambiguous_date_gets_formats_that_work_when_pasted(tmp_path):
+    with pytest.raises(HandraiseError, match=r"line 2: '05/10/15 2:30 PM' is ambiguous. Give --date-format") as refusal:
+        times(tmp_path, "05/10/15 2:30 PM")
+    offered = re.findall(r"'(%[^']+)'", str(refusal.value))
+    found = [f"{times(tmp_path, '05/10/15 2:30 PM', date_format=each)[0]:%F %H}" for each in offered]
+    assert found == ["2015-10-05 14", "2015-05-10 14", "2005-10-15 14"]
+
+
+def test_the_time_zone_applies_only_to_times_that_name_none(tmp_path):
+    found = times(tmp_path, "2026-01-15 12:00", "2026-07-15 12:00", "2026-07-15T12:00Z", timezone="europe/paris")
+    assert [time.hour for time in found] == [11, 10, 12]
+    assert times(tmp_path, "2026-01-15 12:00", timezone="-03:30")[0].strftime("%H:%M") == "15:30"
+    with pytest.raises(HandraiseError, match=r"'CST' .* --timezone"):
+        times(tmp_path, "2026-01-15 12:00 CST")
+
+
+def test_it_joins_a_date_column_and_a_time_column(tmp_path):
+    [found] = read(table(tmp_path, "1,ana,2026-03-25,14:30,Hi", header="Thread,Author,Date,Time,Text"))
+    assert found.posts[0].created_at == datetime(2026, 3, 25, 14, 30, tzinfo=UTC)
+
+
+def test_posts_without_ids_keep_their_order_and_get_the_same_ids_from_a_newer_export(tmp_path):
+    rows = [f"1,{author},2026-03-25,{number}" for number, author in enumerate(["zoe", "ta", "zoe", "ana"] * 3)]
+    [older] = read(table(tmp_path, *rows))
+    [newer] = read(table(tmp_path, "1,ben,2026-03-26,New", *rows[:0:-1], "1,zoe,2026-03-25,Edited"))
+    assert [post.text for post in older.posts] == [str(number) for number in range(12)]
+    assert [post.id for post in newer.posts[:12]] == [post.id for post in older.posts]
+
+
+def test_a_reply_to_one_entry_leaves_the_others_waiting(tmp_path):
+    rows = ["1,1,0,ta,TA,2026-03-01,Prompt", "1,2,1,ana,,2026-03-02,A", "1,3,1,ben,,2026-03-03,B"]
+    path = table(tmp_path, *rows, "1,4,2,ta,TA,2026-03-04,Good", header="thread,id,parent,author,role,date,text")
+    assert [wait.latest.author for wait in open_waits(read(path)[0])] == ["ben"]
+
+
+def test_an_anonymous_row_loses_its_author_and_name(tmp_path):
+    header = "thread,user id,full name,anonymous,is_staff,date,text"
+    [found] = read(table(tmp_path, "1,7,Ana,TRUE,0,2026-03-01,A", "1,8,Ben,FALSE,1,2026-03-02,B", header=header))
+    assert [(p.author, p.name, p.role) for p in found.posts] == [(None, None, "student"), ("8", "Ben", "staff")]
+
+
+def test_markup_is_read_only_where_the_whole_cell_is_markup(tmp_path):
+    [found] = read(table(tmp_path, "1,ana,2026-03-01,<p>a &lt; b</p>", "1,ana,2026-03-02,Is </p> needed?"))
+    assert [post.text for post in found.posts] == ["a < b", "Is </p> needed?"]
+
+
+def test_a_database_dump_may_start_a_post_with_a_quotation_mark(tmp_path):
+    [found] = read(table(tmp_path, '1\tana\t2026-03-01\t"Closed" it says', header="thread\tauthor\tdate\ttext"))
+    assert found.posts[0].text == '"Closed" it says'
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,ana,2026-03-01,Hello, there", "more cells than the header"),
+        ("1,ana,2026-03", "3 of the header's 4 cells"),
+        ('1,ana,2026-03-01,"Hello', "never closed"),
+        (",ana,2026-03-01,Hello", "'thread' is empty"),
+        ("1.23457E+17,ana,2026-03-01,Hello", "rounded the id"),
+    ],
+)
+def test_it_refuses_a_row_that_it_would_misread(tmp_path, row, message):
+    with pytest.raises(HandraiseError, match=rf"posts\.csv, line 4: .*{message}"):
+        read(table(tmp_path, '1,ana,2026-03-01,"Two\nlines"', row))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": {"body": "text"}}, "'body' is not a field"),
+        ({"columns": {"text": "Words"}}, "no column 'Words'"),
+        ({"timezone": "../Mars"}, "is unknown"),
+        ({"date_format": "%Q"}, "does not fit --date-format"),
+    ],
+)
+def test_it_names_a_wrong_option(tmp_path, options, message):
+    with pytest.raises(HandraiseError, match=message):
+        read(table(tmp_path, "1,ana,25/03/2026,Hi"), **options)
+
+
+@pytest.mark.parametrize(
+    "text", ["请问作业什么时候交".encode("gbk"), "Привет".encode("cp1251"), "Café".encode() + b"\xe9"]
+)
+def test_it_refuses_an_encoding_that_it_would_garble(tmp_path, text):
+    path = saved(tmp_path, "posts.csv", b"thread,author,date,text\n1,ana,2026-03-01," + text)
+    with pytest.raises(HandraiseError, match="not UTF-8"):
+        read(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_it_reads_a_table_longer_than_the_sample_that_tells_its_encoding(tmp_path, encoding):
+    rows = [[number, "ana", "2026-03-01", "请问😀" * 40_000] for number in range(5)]
+    path = saved(tmp_path, "posts.csv", as_csv([["thread", "author", "date", "text"], *rows]).encode(encoding))
+    assert [found.posts[0].text for found in read(path)] == [row[3] for row in rows]
+
+
+def test_the_preview_leads_from_each_problem_to_the_threads(tmp_path):
+    path = table(tmp_path, "1;ana;05/10/2015;Hallo", header="Faden;Wer;Wann;Inhalt")
+    lost = preview(path, ImportOptions())
+    assert lost.headers == ["Faden", "Wer", "Wann", "Inhalt"]
+    assert "--column thread=HEADER" in lost.problem
+
+    columns = {"thread": "Faden", "author": "Wer", "created_at": "Wann", "text": "Inhalt"}
+    unsure = preview(path, ImportOptions(columns=columns))
+    assert unsure.columns == columns
+    assert "ambiguous" in unsure.problem
+
+    sure = preview(path, ImportOptions(columns=columns, date_format="%d/%m/%Y"))
+    assert (sure.format, sure.problem, sure.threads[0].posts[0].text) == ("Table of posts", None, "Hallo")
+
+
+def test_the_preview_offers_the_headers_of_an_upload_stored_under_any_name(tmp_path):
+    path = saved(tmp_path, "upload", "Faden;Wer;Wann;Inhalt\n1;ana;2026-03-01;Hallo")
+    assert preview(path, ImportOptions()).headers == ["Faden", "Wer", "Wann", "Inhalt"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.text(",;\t|\"'\n é😀a"), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
+    threads = [thread(*(student(number, text=text.strip()) for number, text in enumerate(texts)))]
+    content = as_csv(table_rows(threads), delimiter=separator)
+    assert read(saved(tmp_path_factory.getbasetemp(), "any.csv", content)) == threads
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_it_reads_a_staff_list(tmp_path, encoding):
+    content = '# Spring\r\nu1 \r\n\r\n"Núñez, José"\r\n296,\r\nu1'.encode(encoding)
+    assert read_staff_list(saved(tmp_path, "staff.txt", content)) == ["u1", "Núñez, José", "296"]
+
+
+@pytest.mark.parametrize("content", [b"\n", as_workbook([["u1"]]), b"u1\n" * 400_000], ids=["empty", "xlsx", "huge"])
+def test_it_refuses_what_is_no_staff_list(tmp_path, content):
+    with pytest.raises(HandraiseError, match="staff list"):
+        read_staff_list(saved(tmp_path, "staff.txt", content))

@@ -6,6 +6,7 @@ import pytest
 
 from handraise_models.errors import HandraiseError
 from handraise_models.waits import open_waits
+from handraise_worker.forums.files import ImportOptions, preview
 from tests.support import exports
 from tests.support.exports import WRITERS, as_csv, read, saved, zipped
 from tests.support.threads import NOON, staff, student, thread
@@ -141,6 +142,30 @@ def test_open_edx_takes_roles_from_the_package_and_posts_in_any_order(tmp_path):
         (None, None, "staff"),
     ]
     assert (found.title, waiting(found)) == ("A question", ["3"])
+
+
+@pytest.mark.parametrize(("kind", "waits"), [("question", []), ("discussion", ["t1", "2"])])
+def test_an_endorsed_response_settles_only_an_open_edx_question(tmp_path, kind, waits):
+    opener, response = exports.mongo_documents(thread(student(1), student(2, "ben")))
+    [found] = read_json(tmp_path, [response | {"endorsed": True}, opener | {"thread_type": kind}])
+    assert waiting(found) == waits
+
+
+def test_moodles_table_survives_a_spreadsheets_number_formats(tmp_path):
+    [row] = exports.moodle_rows(THREADS[1])
+    formatted = row | {"id": "21.0", "discussion": "1.000", "created": "1,772,452,800", "message": "1,000"}
+    [found] = read(saved(tmp_path, "discussion.csv", as_csv([row, formatted.values()])))
+    assert (found.id, found.posts[0].id, found.posts[0].created_at, found.posts[0].text) == (
+        "1000",
+        "21",
+        NOON,
+        "1,000",
+    )
+
+
+def test_moodles_table_stays_moodles_when_the_previews_columns_are_sent_back(tmp_path):
+    path = saved(tmp_path, "discussion.csv", WRITERS["Moodle (CSV)"](THREADS))
+    assert preview(path, ImportOptions(columns=preview(path, ImportOptions()).columns)).format == "Moodle export"
 
 
 def test_moodle_keeps_private_replies_edits_deletions_and_links(tmp_path):

@@ -28,6 +28,7 @@ SAVED = {
     "title and blank rows": as_csv([["Forum, spring"], [], HEADER, BODY[0], [""] * 8, *BODY[1:], []]),
     "other headers": as_csv([["Topic ID", "ID", "SUBJECT", "Category", "User", "Role", "Posted at", "Body"], *BODY]),
     "reversed": as_csv([row[::-1] for row in [HEADER, *BODY[::-1]]]),
+    "total row": as_csv([*ROWS, ["Total", 3, *[""] * 6]]),
     "pasted twice": as_csv(ROWS + ROWS),
     "through pandas": as_csv([["", *HEADER], *([0, f"{row[0]}.0", *row[1:]] for row in BODY)]),
     "workbook": as_workbook([["Notes"]], [["Forum"], [], HEADER, *([int(row[0]), *row[1:]] for row in BODY)]),
@@ -149,7 +150,8 @@ def test_a_database_dump_may_start_a_post_with_a_quotation_mark(tmp_path):
         ("1,ana,2026-03", "3 of the header's 4 cells"),
         ('1,ana,2026-03-01,"Hello', "never closed"),
         (",ana,2026-03-01,Hello", "'thread' is empty"),
-        ("1.23457E+17,ana,2026-03-01,Hello", "rounded the id"),
+        ("1.23457E+17,ana,2026-03-01,Hello", "turned an id into"),
+        ("#REF!,ana,2026-03-01,Hello", "turned an id into"),
     ],
 )
 def test_it_refuses_a_row_that_it_would_misread(tmp_path, row, message):

@@ -10,12 +10,13 @@ from msgspec import Struct
 
 from handraise_models.json_records import Record
 from handraise_models.threads import Post, Thread
+from handraise_worker.forums.ed.thread import STAFF_ROLES
 from handraise_worker.forums.errors import Unreadable
 from handraise_worker.forums.files.assemble import link_replies
 from handraise_worker.forums.files.options import ImportOptions
+from handraise_worker.forums.markup import html_to_text
 from handraise_worker.forums.translate import check_length, opener_id, shaped, utc
 
-_STAFF_ROLES = {"tutor", "staff", "admin"}
 _THREAD_ID = re.compile(r"/discussion/(\d+)")
 _REPLY_ID = re.compile(r"[?&](?:answer|comment)=(\d+)")
 
@@ -31,7 +32,8 @@ class _Entry(Struct):
 
     url: str
     created_at: datetime
-    text: str
+    text: str = ""
+    document: str = ""
     user: dict[str, Any] = {}
     anonymous: bool = False
     endorsed: bool = False
@@ -75,16 +77,16 @@ def _reply_id(entry: _Entry) -> str:
 
 def _post(entry: _Entry, post_id: str, parent: Post | None) -> Post:
     user = shaped(entry.user, _User, "The user")
-    is_staff = user.role.lower() in _STAFF_ROLES
+    is_staff = user.role.lower() in STAFF_ROLES
     # The email is all that tells two people with one name apart. It is not kept.
     identity = "" if entry.anonymous else user.email.lower() or user.name
     return Post(
         id=post_id,
         author=_digest(identity) if identity else None,
-        name=user.name or None if identity else None,
+        name=(user.name or None) if identity else None,
         role="staff" if is_staff else "student",
         created_at=utc(entry.created_at),
-        text=entry.text.strip(),
+        text=entry.text.strip() or html_to_text(entry.document),
         url=entry.url,
         kind="note" if entry.staff_only and is_staff else "post",
         groups=(user.role,) if identity and user.role.lower() not in ("", "student") else (),

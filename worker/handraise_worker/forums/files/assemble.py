@@ -23,11 +23,15 @@ def assemble(pieces: list[Piece]) -> Thread:
     headings = [piece.heading for piece in [opener or pieces[0], *pieces] if piece.heading]
     heading = headings[0] if headings else Thread(id=pieces[0].thread, title="", posts=[])
     records_replies = link_replies(posts, (opener or pieces[0]).post.id)
+    if opener and opener.endorsing_accepts:
+        for post in posts:
+            post.accepted = post.endorsed and post.reply_to is None
     return replace(
         heading,
         title=next((other.title for other in headings if other.title), ""),
         forum=next((other.forum for other in headings if other.forum), None),
         posts=posts,
+        resolved=any(post.accepted for post in posts),
         records_replies=records_replies or heading.records_replies,
     )
 

@@ -25,6 +25,8 @@ class Piece(Struct, kw_only=True, omit_defaults=True):
     opens: bool = False
     writer: str | None = None
     """The writer's id even where the post is anonymous, to find their role. It goes no further."""
+    endorsing_accepts: bool = False
+    """On an opener: the thread is a question, in which an endorsed top-level reply is the accepted answer."""
     second_best: bool = False
     """Dropped when the export also holds this thread in a fuller format."""
     readings: dict[str, datetime] = {}

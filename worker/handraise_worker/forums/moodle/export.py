@@ -18,14 +18,15 @@ from handraise_worker.forums.translate import Id, edit_time, shaped
 
 LABEL = "Moodle export"
 SIGNS = {"id", "discussion", "parent", "userid", "created", "message"}
+WORDS = {"subject", "message", "userfullname"}
 
 _PLAIN_TEXT = 2
 _UNSET = ("", "0")
 
 
 class _Row(Struct):
-    id: Id
-    discussion: Id
+    id: int
+    discussion: int
     created: int | str
     message: str = ""
     parent: Id = 0
@@ -44,8 +45,6 @@ def read_record(record: Record, options: ImportOptions) -> Iterator[Piece]:
 
 def read_row(raw: Mapping[str, Any], place: str, options: ImportOptions) -> Piece:
     row = shaped(raw, _Row, "The post")
-    if not (row.id and row.discussion):
-        raise Unreadable("The post has no `id` or no `discussion`.")
     thread, opens, is_named = str(row.discussion), str(row.parent) in _UNSET, str(row.userid) not in _UNSET
     url = f"{_site(options.base)}/mod/forum/discuss.php?d={quote(thread)}" if options.base else None
     created_at = _time(row.created, options)
@@ -53,7 +52,7 @@ def read_row(raw: Mapping[str, Any], place: str, options: ImportOptions) -> Piec
     post = Post(
         id=str(row.id),
         author=str(row.userid) if is_named else None,
-        name=row.userfullname or None if is_named else None,
+        name=(row.userfullname or None) if is_named else None,
         role="student",
         created_at=created_at,
         edited_at=None if str(row.modified) in _UNSET else edit_time(created_at, _time(row.modified, options)),

@@ -58,7 +58,7 @@ def read_document(record: Record, options: ImportOptions) -> Iterator[Piece]:
     url = f"{options.base.removesuffix('/posts')}/posts/{quote(thread)}" if options.base else None
     post = Post(
         id=opener_id(thread) if opens else str(document.id),
-        author=writer or document.author_username if is_named else None,
+        author=(writer or document.author_username) if is_named else None,
         name=document.author_username if is_named else None,
         role="student",
         created_at=utc(document.created_at),
@@ -79,7 +79,15 @@ def read_document(record: Record, options: ImportOptions) -> Iterator[Piece]:
         closed=document.closed,
         records_replies=True,
     )
-    yield Piece(place=record.place, thread=thread, post=post, heading=heading, opens=opens, writer=writer)
+    yield Piece(
+        place=record.place,
+        thread=thread,
+        post=post,
+        heading=heading,
+        opens=opens,
+        writer=writer,
+        endorsing_accepts=document.thread_type == "question",
+    )
 
 
 def _unwrapped(value: Any) -> Any:

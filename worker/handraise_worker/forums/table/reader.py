@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import islice
 
 from handraise_models.errors import HandraiseError
@@ -29,8 +29,8 @@ _YES = {"true", "yes", "y", "t", "1", "x"}
 _NO = {"", "false", "no", "n", "f", "0"}
 _YES_OR_NO_HEADER = re.compile(r"is.+|staff|instructor")
 _NOTHING = {"", "NULL", "null", "N/A", "n/a", "NA", "NaN", "nan", "None", "\\N", "-", "#N/A"}
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
-_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
+_WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,. '\u202f]\d{3})+|\d+)(?:[.,]00?)?")
+_SPOILT_ID = re.compile(r"\d[.,]\d+E\+\d\d|#[A-Z/0]+[!?]")
 _HTML = re.compile(r"<(?:p|div|span|h[1-6]|[uo]l|blockquote|pre)[ >].*>", re.DOTALL)
 _FIELDS_OF_A_LIKELY_TABLE = 3
 
@@ -69,7 +69,8 @@ class Tables:
         if not (layout := self._header(sheet)):
             return
         keys = [key_of(header) for header in layout.headers]
-        is_moodle = set(keys) >= moodle.SIGNS and not self._options.columns
+        # The upload page sends back the columns that it showed, which must not turn Moodle's table into a plain one.
+        is_moodle = set(keys) >= moodle.SIGNS and layout == layout_of(layout.headers, {})
         self.label, self.layout = moodle.LABEL if is_moodle else LABEL, layout
         for row in sheet.rows:
             cells = [cell.replace("\xa0", " ").strip() for cell in row.cells]
@@ -78,8 +79,11 @@ class Tables:
             try:
                 cells = _filled(cells, layout, is_text=sheet.is_text)
                 if is_moodle:
-                    yield moodle.read_row(dict(zip(keys, cells, strict=False)), row.place, self._options)
-                else:
+                    named = zip(keys, cells, strict=False)
+                    fields = {key: cell if key in moodle.WORDS else _unformatted(cell) for key, cell in named}
+                    yield moodle.read_row(fields, row.place, self._options)
+                # A row with neither a date nor a text, such as a total, is no post.
+                elif cells[layout.positions["created_at"]] or cells[layout.positions["text"]]:
                     yield self._piece(row.place, cells, layout)
             except Unreadable as error:
                 raise HandraiseError(f"{row.place}: {error}") from error
@@ -88,7 +92,7 @@ class Tables:
         """Reads up to the header, past any title. A stray table, such as a roster, has none."""
         nearest: tuple[Row, Layout] | None = None
         # Prose need not follow a table's rules for quotation marks.
-        with suppress(*[] if TABLE_NAME.search(sheet.name) else [HandraiseError]):
+        with nullcontext() if TABLE_NAME.search(sheet.name) else suppress(HandraiseError):
             for row in islice(sheet.rows, HEADER_SEARCH_ROWS):
                 layout = self._layout(row.cells)
                 if not layout.problem(self._options.columns):
@@ -114,14 +118,15 @@ class Tables:
         thread, post_id, parent, author = (_id(cell[field]) for field in ("thread", "post", "parent", "author"))
         if not thread:
             raise Unreadable(f"the column {layout.columns()['thread']!r} is empty, so the post is in no thread")
-        is_named = bool(author) and author.lower() != "anonymous" and _id(cell["anonymous"]).lower() in _NO
+        is_hidden = cell["anonymous"].lower() not in _NO and cell["anonymous"] not in _NOTHING
+        is_named = bool(author) and author.lower() != "anonymous" and not is_hidden
         readings = self._dates.read(_with_time(cell["created_at"], cell["time"]), place)
         text = cell["text"].replace("\r\n", "\n").replace("\r", "\n")
         is_html = bool(_HTML.fullmatch(text))
         post = Post(
             id=post_id,
             author=author if is_named else None,
-            name=cell["name"] or None if is_named else None,
+            name=(cell["name"] or None) if is_named else None,
             role=_role(cell["role"], layout),
             created_at=next(iter(readings.values())),
             text=html_to_text(text) if is_html else text,
@@ -144,18 +149,23 @@ def _filled(cells: list[str], layout: Layout, *, is_text: bool) -> list[str]:
         raise Unreadable(
             "the row has more cells than the header. Put quotation marks around text with a separator in it"
         )
-    needed = max(layout.positions[field] for field in REQUIRED) + 1
-    if is_text and len(cells) < needed:
+    if is_text and len(cells) <= max(layout.positions.values()):
         raise Unreadable(f"the row has {len(cells)} of the header's {width} cells. The file may have been cut short")
     return cells + [""] * (width - len(cells))
 
 
 def _id(cell: str) -> str:
-    if _ROUNDED_NUMBER.fullmatch(cell):
-        raise Unreadable(f"a spreadsheet has rounded the id {cell}. Save the table again with that column as text")
-    if whole := _WHOLE_NUMBER.fullmatch(cell):
-        return whole[1]
-    return "" if cell in _NOTHING else cell
+    if _SPOILT_ID.fullmatch(cell):
+        raise Unreadable(f"a spreadsheet has turned an id into {cell}. Save the table again with that column as text")
+    return "" if cell in _NOTHING else _unformatted(cell)
+
+
+def _unformatted(cell: str) -> str:
+    """A whole number without the separators and decimals that a spreadsheet gives it."""
+    if cell.isascii() and cell.isdigit():
+        return cell
+    whole = _WHOLE_NUMBER.fullmatch(cell)
+    return "".join(str(int(digit)) for digit in whole[1] if digit.isdecimal()) if whole else cell
 
 
 def _with_time(date: str, time: str) -> str:

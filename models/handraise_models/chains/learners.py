@@ -13,6 +13,7 @@ from handraise_models.chains.batch import Floats, Indices
 from handraise_models.chains.models import GCM, LCMM, Chains, Decisions, Lattice, Weights
 
 _NOISE = 0.1  # States that start alike get the same gradient, and would stay alike for ever.
+_MOST_BATCHES = 30  # Beyond this, batches grow instead, since each costs a few passes of Python.
 
 Loss = Callable[[Weights], tuple[float, Weights]]
 
@@ -47,11 +48,11 @@ class PerceptronLCMM(Learner):
     n_epochs: int = 1
     n_starts: int = 3
     """Hard EM tends to keep the categories that it began with, so the best of several random starts is taken."""
-    batches_per_epoch: int = 30
+    batch_size: int = 32
 
     def fit(self, chains: Chains, labels: ArrayLike) -> Self:
         truth, random = _decisions(chains, labels), np.random.default_rng(self.random_state)
-        groups = np.array_split(random.permutation(len(chains)), min(self.batches_per_epoch, len(chains)))
+        groups = np.array_split(random.permutation(len(chains)), min(len(chains) // self.batch_size + 1, _MOST_BATCHES))
         batches = [(chains.take(group), truth[group]) for group in groups]
         runs = []
         for _ in range(self.n_starts):

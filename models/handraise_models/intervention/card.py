@@ -12,6 +12,7 @@ from handraise_models.intervention.cuts import PostKey
 from handraise_models.intervention.features import Features
 from handraise_models.intervention.labels import Decisions
 from handraise_models.intervention.metrics import CalibrationBin, Figures
+from handraise_models.intervention.windows import Windows
 
 _MOST_POSTS_DESCRIBED = 4000
 _TYPICAL_POSTS = 2
@@ -79,7 +80,7 @@ def period(decisions: Decisions) -> Period:
 def describe_categories(ranker: ChainRanker, decisions: Decisions) -> tuple[list[str], list[Category]]:
     """The dissertation's Figure 6.4 and Table 6.2 for the latest posts: the traits found, and the categories."""
     decisions = decisions.take(slice(-_MOST_POSTS_DESCRIBED, None))
-    features = Features(decisions.cuts, ranker.urgency)
+    features = Features(Windows(decisions.cuts), ranker.urgency)
     states, clearness = ranker.categories(features)
     found = {label: features.columns[name] > 0 for name, label in _TRAITS.items() if features.columns[name].any()}
     traits = np.array(list(found.values())).reshape(len(found), len(decisions))

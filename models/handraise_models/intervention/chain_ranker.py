@@ -1,6 +1,5 @@
 """The rankers with full features: a latent chain, alone or blended with boosted trees."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,10 +9,10 @@ from numpy.typing import NDArray
 from handraise_models.chains.batch import Floats, Indices
 from handraise_models.chains.models import GCM, LCMM, Chains, Lattice, Weights
 from handraise_models.intervention.base import Arrays, Explanation, Ranker, prefixed, under
-from handraise_models.intervention.cuts import Cut, in_blocks
 from handraise_models.intervention.features import Features, Whole
 from handraise_models.intervention.reasons import Evidence, explain
 from handraise_models.intervention.trees import Trees
+from handraise_models.intervention.windows import Windows
 
 CHAIN_MODELS: dict[str, LCMM | GCM] = {"blend": LCMM(sum_paths=True), "lcmm": LCMM(sum_paths=True), "gcm": GCM()}
 STORED = np.float16
@@ -30,20 +29,22 @@ class ChainRanker(Ranker):
     trees: Trees
     blend: Floats
     """What the chain's margin, the trees' and 1 are multiplied by to give calibrated log-odds."""
+    common_words: Indices
+    """The buckets of words such as "the", which may carry weight but explain nothing to a reader."""
 
     @classmethod
     def from_arrays(cls, name: str, arrays: Arrays) -> Self:
         weights = Weights(**{part: array.astype(float) for part, array in under("chain", arrays).items()})
         urgency, trees = arrays["urgency"].astype(float), Trees(**under("trees", arrays))
-        return cls(name, arrays["seen"], urgency, arrays["typical"], weights, trees, arrays["blend"])
+        return cls(name, arrays["seen"], urgency, arrays["typical"], weights, trees, arrays["blend"], arrays["common"])
 
     def arrays(self) -> Arrays:
         chain = {part: array.astype(STORED) for part, array in self.weights._asdict().items()}
         own = {"urgency": self.urgency.astype(STORED), "typical": self.typical, "blend": self.blend}
-        return own | prefixed("chain", chain) | prefixed("trees", self.trees._asdict())
+        return own | {"common": self.common_words} | prefixed("chain", chain) | prefixed("trees", self.trees._asdict())
 
-    def log_odds(self, cuts: Sequence[Cut]) -> Floats:
-        features = Features(cuts, self.urgency)
+    def log_odds(self, windows: Windows) -> Floats:
+        features = Features(windows, self.urgency)
         return self.margins(features, features.chains(self.typical)) @ self.blend
 
     def margins(self, features: Features, chains: Chains) -> Floats:
@@ -59,8 +60,8 @@ class ChainRanker(Ranker):
         scores = lattice.emissions[lattice.batch.lasts]
         return states, scores[np.arange(len(states)), states] - scores.mean(axis=1)
 
-    def explain(self, cuts: Sequence[Cut]) -> list[Explanation]:
-        return [each for block in in_blocks(cuts) for each in explain(self._evidence(Features(block, self.urgency)))]
+    def explanations(self, windows: Windows) -> list[Explanation]:
+        return explain(self._evidence(Features(windows, self.urgency)))
 
     def _evidence(self, features: Features) -> Evidence:
         chains, (by_chain, by_trees, _) = features.chains(self.typical), self.blend
@@ -77,7 +78,7 @@ class ChainRanker(Ranker):
         urgent_words = features.texts.matrix.split(self.urgency)[1]
         in_replies = [(1.0, parts["words"]), (slopes["urgency"], urgent_words)]
         in_openings = [(1.0, parts["opening_words"]), (slopes["opening_urgency"], urgent_words)]
-        return Evidence(features, moves, in_replies, in_openings)
+        return Evidence(features, moves, in_replies, in_openings, self.common_words)
 
 
 def tree_inputs(features: Features, chains: Chains, weights: Weights) -> Floats:

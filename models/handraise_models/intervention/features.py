@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import vstack
 
 from handraise_models.chains.batch import Floats
 from handraise_models.chains.models import Chains
 from handraise_models.intervention.bags import WORD_BUCKETS, Block, SideBySide, bag_tags, bag_words, cosines
-from handraise_models.intervention.cuts import Cut
 from handraise_models.intervention.phrases import Phrases
 from handraise_models.intervention.windows import DAY, HOUR, Windows
 from handraise_models.words import hash_words
 
 CHAIN_LENGTH = 4
+_TEXTS_AT_ONCE = 2000  # Keeps the working arrays small, and their keys within 32 bits.
 _QUESTION_MARKS = ("?", "？", "؟")
 _CLOSING_CHARACTERS = 40
 _STAFF_FADING = 0.7  # What a staff post's presence is multiplied by with each later post.
@@ -49,10 +50,13 @@ class Texts:
     """What each of some texts says, whoever wrote it."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        words = hash_words(texts, signs=True)
-        self.bags = bag_words(words)
-        counts = cues().count(words)
-        counts["length"] = np.diff(words.offsets).astype(float)
+        bags, counted = [], []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            words = hash_words(texts[start : start + _TEXTS_AT_ONCE], signs=True)
+            bags.append(bag_words(words))
+            counted.append(cues().count(words) | {"length": np.diff(words.offsets)})
+        self.bags = vstack(bags, format="csr")
+        counts = {name: np.concatenate([block[name] for block in counted]) for name in counted[0]}
         counts["lines"] = np.array([text.count("\n") for text in texts], float)
         counts["code"] = np.array([text.count(";") + text.count("=") + text.count("_") for text in texts], float)
         self.columns: Columns = {name: np.log1p(count) for name, count in counts.items()}
@@ -63,8 +67,8 @@ class Texts:
 class Features:
     """`urgency` holds the weights of the starter's reading of a lone post, whose verdict is a feature here."""
 
-    def __init__(self, cuts: Sequence[Cut], urgency: Floats) -> None:
-        self.windows = windows = Windows(cuts)
+    def __init__(self, windows: Windows, urgency: Floats) -> None:
+        self.windows = windows
         self.batch, self.chain_rows = windows.chains(CHAIN_LENGTH)
         read = np.zeros(len(windows.posts), bool)
         read[self.chain_rows] = read[windows.previous_of[self.chain_rows]] = True

@@ -91,6 +91,13 @@ def f1_score(predicted: NDArray[np.bool_], answered: NDArray[np.bool_]) -> tuple
     return hits / max(flagged, 1), hits / max(wanted, 1), 2 * hits / max(flagged + wanted, 1)
 
 
+def best_f1_threshold(scores: Floats, answered: NDArray[np.bool_]) -> float:
+    """The lowest score to flag for the best F1 on these posts."""
+    negated, ranks = np.unique(-scores, return_inverse=True)
+    f1 = np.bincount(ranks, answered).cumsum() / (np.bincount(ranks).cumsum() + answered.sum())
+    return float(-negated[f1.argmax()])
+
+
 def unanswered_first(cuts: Sequence[Cut]) -> Floats:
     """The order that forums offer: threads with no reply, then the rest."""
     windows = Windows(cuts)

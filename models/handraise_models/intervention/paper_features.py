@@ -7,7 +7,6 @@ import numpy as np
 
 from handraise_models.chains.batch import Floats, Indices
 from handraise_models.intervention.bags import WORD_BUCKETS, bag_tags, bag_words, cosines
-from handraise_models.intervention.cuts import Cut
 from handraise_models.intervention.phrases import Phrases
 from handraise_models.intervention.windows import HOUR, LATEST, Windows
 from handraise_models.words import hash_words
@@ -35,8 +34,8 @@ def _phrases() -> Phrases:
 class PaperFeatures:
     """`duration` is the course's length in seconds. A post with no deadline counts as that far from one."""
 
-    def __init__(self, cuts: Sequence[Cut], duration: float) -> None:
-        self.windows, self.duration = Windows(cuts), duration
+    def __init__(self, windows: Windows, duration: float) -> None:
+        self.windows, self.duration = windows, duration
         self._words = hash_words(self.windows.texts(), signs=True)
         self.counts = _phrases().count(self._words)
         self.counts["assessment"] += self.counts["reading"]
@@ -49,7 +48,7 @@ class PaperFeatures:
         return tags.indices[self.windows.thread_of[self.windows.last]].astype(np.intp)  # type: ignore[no-any-return]
 
     def flat(self, known_forums: Indices) -> tuple[Floats, Indices]:
-        """The non-structural features, and each column's number. Number 2 lacks `deleted`, as those are never scored."""
+        """The non-structural features, and their numbers. Number 2 lacks `deleted`: such threads are not scored."""
         windows, posts = self.windows, self.windows.posts
         rows, real = windows.recent
         thread, n_posts = windows.thread_of[windows.last], real.sum(axis=0)

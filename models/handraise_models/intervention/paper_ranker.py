@@ -1,6 +1,5 @@
 """The four models of the dissertation's chapter 6, as published."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -10,8 +9,8 @@ from numpy.typing import NDArray
 from handraise_models.chains.batch import Floats, Indices
 from handraise_models.chains.models import GCM, LCMM, Chains, Lattice, Weights
 from handraise_models.intervention.base import Arrays, Ranker, prefixed, under
-from handraise_models.intervention.cuts import Cut
 from handraise_models.intervention.paper_features import CHAIN_LENGTH, PaperFeatures
+from handraise_models.intervention.windows import Windows
 
 PAPER_MODELS = ("paper-lcmm", "paper-gcm", "paper-lr", "paper-tree")
 
@@ -73,12 +72,11 @@ class PaperRanker(Ranker):
         parts = prefixed("scaling", self.scaling._asdict()) | prefixed("learned", self.learned)
         return {"calibration": self.calibration, **parts}
 
-    def log_odds(self, cuts: Sequence[Cut]) -> Floats:
+    def log_odds(self, windows: Windows) -> Floats:
         slope, intercept = self.calibration
-        return slope * self.margins(PaperFeatures(cuts, float(self.scaling.duration))) + intercept  # type: ignore[no-any-return]
+        return slope * self.margins(PaperFeatures(windows, float(self.scaling.duration))) + intercept  # type: ignore[no-any-return]
 
     def margins(self, features: PaperFeatures) -> Floats:
-        """Zero or more is the model's own prediction that staff reply."""
         if self.name == "paper-lr":
             return self.scaling.flat(features) @ self.learned["coefficients"]  # type: ignore[no-any-return]
         if self.name == "paper-tree":

@@ -14,7 +14,7 @@ from handraise_models.intervention.labels import Decisions
 from handraise_models.intervention.paper_features import PaperFeatures
 from handraise_models.intervention.paper_ranker import DecisionTree, PaperRanker, Scaling
 from handraise_models.intervention.training import calibrate
-from handraise_models.intervention.windows import DAY
+from handraise_models.intervention.windows import DAY, Windows
 
 PAPER_STATES = 4
 _MOST_FORUMS = 100
@@ -26,7 +26,7 @@ def fit_paper_ranker(
     name: str, decisions: Decisions, *, n_states: int = PAPER_STATES, seed: int = 0, without: Collection[int] = ()
 ) -> PaperRanker:
     """`without` holds the numbers of non-structural features to leave out."""
-    features = PaperFeatures(decisions.cuts, max(float(np.ptp(decisions.seconds)), DAY))
+    features = PaperFeatures(Windows(decisions.cuts), max(float(np.ptp(decisions.seconds)), DAY))
     scaling, labels = _scaling(features, without, with_chains=name in ("paper-lcmm", "paper-gcm")), decisions.answered
     if name == "paper-lr":
         regression = LogisticRegression(max_iter=1000).fit(scaling.flat(features)[:, :-1], labels)

@@ -27,7 +27,7 @@ def load_ranker(data: bytes, *, source: str = "The model") -> Ranker:
     try:
         ranker = (ChainRanker if name in CHAIN_MODELS else PaperRanker).from_arrays(name, arrays)
         # Arrays that do not fit each other, or the features, fail here instead of in the middle of a sync.
-        trial = ranker.log_odds([lone_post("")])
+        trial = ranker.score([lone_post("")])
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise damaged(source) from error
     if not np.isfinite(trial).all():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from handraise_models.chains.batch import Floats
+from handraise_models.chains.batch import Floats, Indices
 from handraise_models.intervention.bags import pair_buckets, word_buckets
 from handraise_models.intervention.base import Explanation
 from handraise_models.intervention.features import Columns, Features, cues
@@ -16,6 +16,8 @@ MOST_REASONS = 3
 MOST_WORDS = 8
 _SLIGHT = 0.04  # In log-odds. A smaller move is not worth a reader's time.
 _SLIGHT_FOR_A_WORD = 0.01
+_SLIGHT_FOR_A_COMMON_WORD = 0.3
+_CUE_INTEREST = 3
 RAISES, LOWERS = 1, -1
 
 
@@ -27,6 +29,7 @@ class Evidence(NamedTuple):
     """Weights by bucket, each with a factor, whose sum applies to the words of every post."""
     opening_word_weights: list[tuple[float, Floats]]
     """Those that apply as well to an opening post."""
+    common_words: Indices
 
 
 class Reason(NamedTuple):
@@ -122,9 +125,12 @@ def explain(evidence: Evidence) -> list[Explanation]:
         holds = reason.holds(columns) if reason.holds else columns[sources[0]] > 0
         fits = (leaning == LOWERS) | (reason.direction == RAISES)
         strengths[:, place] = reason.direction * sum(moves[source] for source in sources) * (holds & fits)
-    strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
+    # Of the things that moved a score, those that the post itself says tell a reader most.
+    interest = np.array([_CUE_INTEREST if reason.sources.split()[0] in cues().names else 1 for reason in REASONS])
+    strengths[strengths < _SLIGHT] = 0
+    strongest = np.argsort(-strengths * interest, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
     return [
-        Explanation([REASONS[place].text for place in places if row[place] > _SLIGHT] or [_FALLBACKS[lean]], words)
+        Explanation([REASONS[place].text for place in places if row[place]] or [_FALLBACKS[lean]], words)
         for places, row, lean, words in zip(strongest, strengths, leaning, _words(evidence, leaning), strict=True)
     ]
 
@@ -137,9 +143,10 @@ def _words(evidence: Evidence, leaning: NDArray[np.int_]) -> list[list[str]]:
     words = hash_words(texts, signs=True)
     cut = words.text_of_word
     opens, bags = features.columns["opens"][cut], features.texts.bags
+    every_weight = evidence.word_weights, evidence.opening_word_weights
 
     def weigh(buckets: NDArray[np.uint32]) -> Floats:
-        always, if_opening = (sum(factor * weights[buckets] for factor, weights in terms) for terms in evidence[2:])
+        always, if_opening = (sum(factor * weights[buckets] for factor, weights in terms) for terms in every_weight)
         return always + if_opening * opens[: len(buckets)]  # type: ignore[no-any-return]
 
     pushes = weigh(word_buckets(words.hashes))
@@ -147,6 +154,7 @@ def _words(evidence: Evidence, leaning: NDArray[np.int_]) -> list[list[str]]:
     pushes[1:] += half_pairs
     pushes[:-1] += half_pairs
     pushes *= bags.data[bags.indptr[last[cut]]]
+    pushes[np.isin(word_buckets(words.hashes), evidence.common_words) & (abs(pushes) < _SLIGHT_FOR_A_COMMON_WORD)] = 0
     telling = {reason.sources.split()[0] for reason in REASONS}
     cue_moves = np.array([evidence.moves[name] * (name in telling) for name in cues().names])
     for start, length, group in zip(*cues().find(words), strict=True):

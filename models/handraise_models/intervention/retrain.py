@@ -1,4 +1,4 @@
-"""Safe retraining: a new model replaces the current one only if it does as well on later posts that neither has seen."""
+"""Retraining: a new model replaces the current one only if it does as well on later posts that neither has seen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -90,12 +90,13 @@ def _fit_urgency(texts: Texts, ratings: Floats) -> Floats:
 
 
 def _common_sense(urgency: Floats, cuts: Sequence[Cut]) -> ChainRanker:
-    features = Features(cuts[:1], urgency)
+    features = Features(Windows(cuts[:1]), urgency)
     typical = np.zeros(len(features.names))
     weights = Weights.full(features.chains(typical), RECIPE.n_states)
     for name, weight in COMMON_SENSE.items():
         weights.whole[features.names.index(name)] = weight
-    return ChainRanker("lcmm", np.zeros(0, np.uint64), urgency, typical, weights, Trees.none(), np.array([1.0, 0, 0]))
+    seen, common_words = np.zeros(0, np.uint64), np.zeros(0, np.intp)
+    return ChainRanker("lcmm", seen, urgency, typical, weights, Trees.none(), np.array([1.0, 0, 0]), common_words)
 
 
 def _importance(forum: Decisions) -> Floats:

@@ -13,13 +13,16 @@ from handraise_models.intervention.chain_ranker import CHAIN_MODELS, STORED, Cha
 from handraise_models.intervention.features import Features, Whole
 from handraise_models.intervention.labels import Decisions, Mask
 from handraise_models.intervention.trees import Trees, boost, probability
+from handraise_models.intervention.windows import Windows
 from handraise_models.progress import Progress, no_progress
 
 TUNING_SHARE = 0.2
 _MARGIN_PER_LOG_ODDS = {"blend": 1.0, "lcmm": 1.0, "gcm": 0.4}  # A squared hinge's margins are smaller than log-odds.
 _USUAL_BLEND = {"blend": (0.65, 0.35, 0.0), "lcmm": (1.0, 0.0, 0.0), "gcm": (1 / _MARGIN_PER_LOG_ODDS["gcm"], 0.0, 0.0)}
-_BLEND_SPREAD = np.array([0.08, 0.08, 0.5])
+_BLEND_SPREAD = np.array([0.08, 0.08, 0.25])
 _FEWEST_USES = 2
+_FEWEST_USES_IN_A_CHAIN = 20
+_COMMON_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,12 @@ class Trainer:
     ) -> None:
         self.decisions, self.base, self.recipe, self.progress = decisions, base, recipe, progress
         progress("Reading the posts", 0, None)
-        self.features = Features(decisions.cuts, base.urgency)
+        self.features = Features(Windows(decisions.cuts), base.urgency)
         self.typical = self.features.named.mean(axis=0)
         self.chains = self.features.chains(self.typical)
         self.targets = decisions.answered.astype(float)
+        uses = np.bincount(self.features.single_words.indices)
+        self.common_words = np.union1d(base.common_words, np.flatnonzero(uses > _COMMON_SHARE * len(decisions) + 50))
 
     def fit(self, known: Mask) -> ChainRanker:
         """Learn from the earlier of the known decisions, choose the blend on the later ones, then learn from all."""
@@ -96,7 +101,7 @@ class Trainer:
             trees = boost(start, inputs, self.targets[used], importance[used], n_more=n_more, seed=recipe.seed)
         blend = draft.blend if draft else np.array(_USUAL_BLEND[recipe.name])
         seen = np.sort(self.decisions.fingerprints[used])
-        return ChainRanker(recipe.name, seen, self.base.urgency, self.typical, weights, trees, blend)
+        return ChainRanker(recipe.name, seen, self.base.urgency, self.typical, weights, trees, blend, self.common_words)
 
     def _prior(self) -> Weights:
         base, recipe = self.base, self.recipe
@@ -112,7 +117,9 @@ class Trainer:
         for name, block in zip(blocks._fields[1:], blocks[1:], strict=True):
             whole.append(getattr(recipe, name) * _freedom(block, used, by_rarity=name.endswith("words")))
         described, words = self.chains.emission.blocks
-        word_freedom = _freedom(Block(words.matrix, self.features.windows.last), used, by_rarity=False, fewest=20)
+        word_freedom = _freedom(
+            Block(words.matrix, self.features.windows.last), used, by_rarity=False, fewest=_FEWEST_USES_IN_A_CHAIN
+        )
         emission = np.append(np.full(described.matrix.shape[1], recipe.emission), recipe.emission_words * word_freedom)
         spread = Weights.full(self.chains, recipe.n_states)
         spread.emission[:], spread.transition[:], spread.ending[:] = emission[:, None], recipe.transition, recipe.ending

@@ -60,6 +60,10 @@ class Windows:
     def __len__(self) -> int:
         return len(self.last)
 
+    @property
+    def ends_with_staff(self) -> NDArray[np.bool_]:
+        return self.staff[self.last]
+
     @cached_property
     def recent(self) -> tuple[Indices, NDArray[np.bool_]]:
         """`[age, cut]` rows, newest first and ending on the opening post, and which of them are real."""

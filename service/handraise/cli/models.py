@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from handraise.cli.output import json_option, print_json, print_table, show_progress
+from handraise_models.errors import HandraiseError
+from handraise_models.flags import DEFAULT_DAILY_NUMBER
 from handraise_models.intervention.cuts import last_cut
 from handraise_models.intervention.labels import label_history
 from handraise_models.intervention.ranker import MODEL_NAMES, read_ranker, starter_ranker
@@ -37,7 +39,7 @@ def fit(history: Path, out: Path, model: str, categories: int | None, starter: P
     """Train a model on the thread file HISTORY, with no database."""
     from handraise_models.intervention.fitting import fit_ranker, latest_part, too_little
 
-    _refuse_to_overwrite(history, out)
+    _check_output(history, out)
     ranker = starter_ranker(starter)
     decisions = latest_part(label_history(list(read_threads(history))))
     if reason := too_little(decisions):
@@ -70,6 +72,67 @@ def score(threads: Path, model_file: Path | None, starter: Path | None, as_json:
         print_table(["Thread", "Score", "Title"], ((key, f"{value:.3f}", title) for key, value, title in scored))
 
 
-def _refuse_to_overwrite(history: Path, out: Path) -> None:
+@click.command()
+@click.argument("history", type=existing_file)
+@click.option("--report", type=new_file, default="evaluation.html", show_default=True, help="The HTML report to write.")
+@click.option(
+    "--model", "models", type=click.Choice(MODEL_NAMES), multiple=True, help="Compare only these; may be repeated."
+)
+@click.option(
+    "--daily-number",
+    type=click.IntRange(min=1),
+    default=DEFAULT_DAILY_NUMBER,
+    show_default=True,
+    help="How many threads the team can read in a day, for the replay.",
+)
+@click.option(
+    "--paper-folds",
+    type=click.IntRange(2, 10),
+    default=5,
+    show_default=True,
+    help="Cross-validation folds in the dissertation's experiments.",
+)
+@click.option("--no-paper", is_flag=True, help="Skip the dissertation's experiments.")
+@starter_option
+@seed_option
+@json_option
+def evaluate(
+    history: Path,
+    report: Path,
+    models: tuple[str, ...],
+    daily_number: int,
+    paper_folds: int,
+    no_paper: bool,
+    starter: Path | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Compare the models on the thread file HISTORY, replay its queue, and repeat the dissertation's experiments."""
+    from handraise_models.intervention.evaluation import compare
+    from handraise_models.intervention.evaluation_report import render_report, tables
+    from handraise_models.intervention.paper_experiments import run_experiments
+
+    _check_output(history, report)
+    base, threads = starter_ranker(starter), list(read_threads(history))
+    with show_progress() as progress:
+        names = models or MODEL_NAMES
+        comparison = compare(threads, names, starter=base, daily_number=daily_number, seed=seed, progress=progress)
+        paper = None if no_paper else run_experiments(threads, n_folds=paper_folds, seed=seed, progress=progress)
+    report.write_text(render_report(history.name, threads, comparison, paper), encoding="utf-8", errors="replace")
+    for table in tables(comparison, paper):
+        if as_json:
+            print_json(table.records())
+        else:
+            click.echo(f"\n{table.title}")
+            print_table(list(table.columns.values()), table.texts())
+    if paper is None and not no_paper:
+        click.echo("Too few threads were answered, or too few left, for the dissertation's experiments.", err=True)
+    click.echo(f"Wrote the report to {report}.", err=True)
+
+
+def _check_output(history: Path, out: Path) -> None:
+    """Before the work, so that none of it is wasted."""
+    if not out.parent.is_dir():
+        raise HandraiseError(f"Cannot write {out}: there is no folder {out.parent}.")
     if out.exists() and out.samefile(history):
-        raise click.UsageError(f"{out} is the history itself. Choose another file to write.")
+        raise HandraiseError(f"{out} is the history itself. Choose another file to write.")

@@ -60,6 +60,7 @@ class _Room:
     def __init__(self, thread: Thread) -> None:
         posts = thread.posts
         self.by_id = {post.id: post for post in posts}
+        self.opening = posts[0] if posts else None
         self.opener = posts[0].writer if posts and posts[0].role == "student" else None
         self.records_replies = thread.records_replies or any(
             post.reply_to or post.quotes or post.mentions or post.branch or post.private for post in posts
@@ -121,6 +122,8 @@ class _Room:
     def _reaches(self, reply: Post, post: Post, named_posts: set[str | None]) -> bool:
         top = post.branch or post.id
         if reply.branch:
-            return top == reply.branch
+            # Askers often add to their question in a branch of their own, and get the answer there.
+            own_question = post is self.opening and self._writers_of([reply.branch]) == {post.writer}
+            return top == reply.branch or own_question
         needs_own_reply = post.unresolved or (top in self.by_id and self.by_id[top].unresolved)
         return not needs_own_reply or post.id in named_posts

@@ -1,0 +1,127 @@
+"""Opening the database, its transactions and its version."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.orm import Session
+
+from handraise_migrations import HEAD, upgrade
+from handraise_models.errors import HandraiseError
+
+_SQLITE_PRAGMAS = (
+    "busy_timeout = 60000",
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "cache_size = -32000",
+    "journal_size_limit = 67108864",
+)
+_MIGRATION_LOCK = 0x68616E64
+
+
+class DatabaseUnavailable(HandraiseError):
+    pass
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _create_engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+
+    def reader(self) -> Session:
+        """A session that the caller closes. Most code wants `read`."""
+        return Session(self.engine, autoflush=False)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """Objects stay readable after the block ends."""
+        with self._explained(), self.reader() as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction. On SQLite it holds the only write lock, so keep it short."""
+        with self._explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def version(self) -> str | None:
+        with self.read() as session:
+            return _version(session.connection())
+
+    def is_current(self) -> bool:
+        version = self.version()
+        if version is not None and version > HEAD:
+            raise HandraiseError(
+                f"This database is at version {version}, but this handraise knows only up to {HEAD}. "
+                "Upgrade handraise, or restore a backup made with this release."
+            )
+        return version == HEAD
+
+    def migrate(self) -> None:
+        """Bring the schema up to date in one transaction. Processes that start together take turns."""
+        if self.is_current():
+            return
+        with self.write() as session:
+            if not self.is_sqlite:
+                session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+            upgrade(session.connection())
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            not_a_database = getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+            if not (isinstance(error, OperationalError) or error.connection_invalidated or not_a_database):
+                raise
+            cause = str(error.orig).strip().splitlines()[0]
+            place = self.engine.url.set(query={}).render_as_string()
+            raise DatabaseUnavailable(f"The database at {place} cannot be used: {cause}") from error
+
+
+def _version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    version: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return version
+
+
+def _create_engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    # Parameters hold students' words, which must stay out of errors and logs.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 40}
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return create_engine(
+            url.set(drivername="postgresql+psycopg2"),
+            pool_pre_ping=True,
+            executemany_mode="values_plus_batch",
+            connect_args={"connect_timeout": 10},
+            **options,
+        )
+    if not url or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise HandraiseError("HANDRAISE_DATABASE_URL must look like postgresql://user:password@host/database.")
+    engine = create_engine(url, **options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, record: Any) -> None:
+        # The driver's own transactions leave out reads and schema changes, so we issue BEGIN ourselves.
+        connection.isolation_level = None
+        for pragma in _SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN"))
+
+    return engine

@@ -1,0 +1,174 @@
+"""Reading the queue: its views, filters and orders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select
+from sqlalchemy.orm import Session
+
+from handraise_store import search
+from handraise_store.accounts import User
+from handraise_store.courses import Course
+from handraise_store.members import Seat
+from handraise_store.rows import author_mention, user_mention
+from handraise_store.threads import Place, StoredThread, visible_from
+
+MAX_COUNT = 500
+"""Counting stops here, so that a page costs the same however long the backlog is."""
+
+
+class View(StrEnum):
+    WAITING = "waiting"
+    FLAGGED = "flagged"
+    OVERDUE = "overdue"
+    MINE = "mine"
+    UNCLAIMED = "unclaimed"
+    MENTIONS = "mentions"
+    SNOOZED = "snoozed"
+    MUTED = "muted"
+    BACKLOG = "backlog"
+    ALL = "all"
+
+
+class Sort(StrEnum):
+    NEED = "need"
+    NEWEST = "newest"
+    LONGEST = "longest"
+
+
+_PLACES = {View.SNOOZED: Place.SNOOZED, View.MUTED: Place.MUTED, View.BACKLOG: Place.BACKLOG}
+_ORDERS: dict[Sort, tuple[ColumnElement[Any], ...]] = {
+    Sort.NEED: (StoredThread.score.desc(), StoredThread.id.desc()),
+    Sort.NEWEST: (StoredThread.last_post_at.desc(), StoredThread.id.desc()),
+    Sort.LONGEST: (StoredThread.waiting_since.asc(), StoredThread.id.asc()),
+}
+
+
+@dataclass(frozen=True)
+class Filter:
+    view: View = View.WAITING
+    sort: Sort = Sort.NEED
+    forum: str | None = None
+    cohort: str | None = None
+    search: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    thread: StoredThread
+    course: Course
+    owner: str | None
+    overdue: bool
+
+    @property
+    def flagged(self) -> bool:
+        return self.thread.flagged_since is not None
+
+    def as_json(self) -> dict[str, Any]:
+        thread = self.thread
+        return {
+            "id": thread.external_id,
+            "title": thread.title,
+            "score": thread.score,
+            "flagged": self.flagged,
+            "backlog": thread.place == Place.BACKLOG,
+            "waiting_since": thread.waiting_since and thread.waiting_since.isoformat().replace("+00:00", "Z"),
+            "reasons": thread.reasons,
+            "url": thread.reply_url or thread.url,
+            "overdue": self.overdue,
+            "waiting": thread.waiting,
+            "forum": thread.forum,
+            "cohort": thread.cohort,
+            "owner": self.owner,
+            "version": thread.row_version,
+        }
+
+
+def is_overdue(thread: StoredThread, course: Course, now: datetime) -> bool:
+    since = thread.flagged_since
+    return thread.place == Place.CURRENT and since is not None and since < now - course.target
+
+
+def ranked_rows(
+    session: Session, seats: Sequence[Seat], filter: Filter, now: datetime, offset: int = 0, limit: int | None = None
+) -> list[Row]:
+    # Threads that wait for nobody have no score or wait to sort by.
+    order = _ORDERS[Sort.NEWEST if filter.view == View.ALL else filter.sort]
+    page = _matching(session, seats, filter, now).order_by(*order).offset(offset).limit(limit)
+    return _rows(session, seats, StoredThread.id.in_(page), order, now)
+
+
+def aged_out_rows(session: Session, seats: Sequence[Seat], after: datetime, now: datetime, limit: int) -> list[Row]:
+    """Flagged threads that time has taken to the backlog since `after`."""
+    gone = _matching(session, seats, Filter(View.BACKLOG), now).where(
+        StoredThread.flagged_since.is_not(None), StoredThread.aged_out_at > after, StoredThread.aged_out_at <= now
+    )
+    order = _ORDERS[Sort.NEED]
+    return _rows(session, seats, StoredThread.id.in_(gone.order_by(*order).limit(limit)), order, now)
+
+
+def row_of(session: Session, seat: Seat, thread_id: int, now: datetime) -> Row:
+    return _rows(session, [seat], StoredThread.id == thread_id, (), now)[0]
+
+
+def count_views(session: Session, seats: Sequence[Seat], views: Sequence[View], now: datetime) -> dict[View, int]:
+    """Each view's length, up to one past `MAX_COUNT`."""
+    capped = (_matching(session, seats, Filter(view), now).limit(MAX_COUNT + 1).subquery() for view in views)
+    counts = session.execute(select(*(select(func.count()).select_from(ids).scalar_subquery() for ids in capped))).one()
+    return dict(zip(views, counts, strict=True))
+
+
+def flagged_by_course(session: Session, seats: Sequence[Seat]) -> dict[int, int]:
+    flagged = select(StoredThread.course_id, func.count()).where(
+        or_(false(), *map(visible_from, seats)),
+        StoredThread.place == Place.CURRENT,
+        StoredThread.flagged_since.is_not(None),
+    )
+    return dict(session.execute(flagged.group_by(StoredThread.course_id)).all())
+
+
+def _rows(
+    session: Session, seats: Sequence[Seat], which: ColumnElement[bool], order: Sequence[Any], now: datetime
+) -> list[Row]:
+    courses = {seat.course.id: seat.course for seat in seats}
+    query = select(StoredThread, User.name).outerjoin(User).where(which).order_by(*order)
+    return [
+        Row(thread, courses[thread.course_id], owner, is_overdue(thread, courses[thread.course_id], now))
+        for thread, owner in session.execute(query)
+    ]
+
+
+def _matching(session: Session, seats: Sequence[Seat], filter: Filter, now: datetime) -> Select[int]:
+    in_view = (and_(visible_from(seat), *_view_rules(seat, filter.view, now)) for seat in seats)
+    query = select(StoredThread.id).where(or_(false(), *in_view)).correlate(None)
+    if filter.forum:
+        query = query.where(StoredThread.forum == filter.forum)
+    if filter.cohort:
+        query = query.where(StoredThread.cohort == filter.cohort)
+    if filter.search:
+        query = query.where(search.matches(session, filter.search, [seat.course.id for seat in seats]))
+    return query
+
+
+def _view_rules(seat: Seat, view: View, now: datetime) -> list[ColumnElement[bool]]:
+    if view == View.ALL:
+        return [~StoredThread.missing]
+    rules = [StoredThread.place == _PLACES.get(view, Place.CURRENT)]
+    match view:
+        case View.FLAGGED:
+            rules.append(StoredThread.flagged_since.is_not(None))
+        case View.OVERDUE:
+            rules.append(StoredThread.flagged_since < now - seat.course.target)
+        case View.MINE:
+            rules.append(StoredThread.owner_id == seat.user.id if seat.user else false())
+        case View.UNCLAIMED:
+            rules.append(StoredThread.owner_id.is_(None))
+        case View.MENTIONS:
+            names = [user_mention(seat.user.id)] if seat.user else []
+            if seat.membership and seat.membership.forum_author:
+                names.append(author_mention(seat.membership.forum_author))
+            rules.append(or_(false(), *(StoredThread.mentioned.contains(name, autoescape=True) for name in names)))
+    return rules

@@ -1,0 +1,133 @@
+"""Each student post's score, reasons and flag verdict."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ForeignKey, Index, delete, func, select, text
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from handraise_models.flags import RECENT_POSTS, WINDOW
+from handraise_store.base import Base, CourseId, ThreadId, chunks, update_by_id, upsert
+from handraise_store.threads import Stale, StoredPost, StoredThread
+
+_UNJUDGED = text("verdict IS NULL")
+
+
+class Score(Base):
+    """Kept apart from the posts, so that rescoring a course rewrites none of their text."""
+
+    __tablename__ = "scores"
+
+    post_id: Mapped[int] = mapped_column(ForeignKey(StoredPost.id, ondelete="CASCADE"), primary_key=True)
+    course_id: Mapped[CourseId]
+    thread_id: Mapped[ThreadId] = mapped_column(index=True)
+    created_at: Mapped[datetime]
+    score: Mapped[float | None]
+    """None for a post that could not be scored."""
+    verdict: Mapped[int | None]
+    watch_word: Mapped[str | None]
+    explanation: Mapped[dict[str, Any] | None]
+    """`reasons` and `words`, for each post that speaks for a wait."""
+
+    __table_args__ = (
+        Index(None, "course_id", "created_at", "thread_id", "score"),
+        Index("ix_scores_unjudged", "course_id", "created_at", sqlite_where=_UNJUDGED, postgresql_where=_UNJUDGED),
+    )
+
+
+@dataclass(slots=True)
+class PostScore:
+    score: float | None
+    verdict: int | None = None
+    watch_word: str | None = None
+    reasons: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+
+
+class Timed(NamedTuple):
+    created_at: datetime
+    post_id: int
+    thread_id: int
+    score: float | None
+
+
+class FirstAnswer(NamedTuple):
+    """When a student opened a thread, and how long staff took to answer that post."""
+
+    asked_at: datetime | None
+    answer_seconds: float | None
+
+
+def stale_threads(session: Session, course_id: int, why: Stale, limit: int) -> Sequence[int]:
+    """The most recently active first, since those are what staff are looking at."""
+    query = select(StoredThread.id).where(StoredThread.course_id == course_id, StoredThread.stale == why.value)
+    return session.scalars(query.order_by(StoredThread.last_post_at.desc()).limit(limit)).all()
+
+
+def count_stale(session: Session, course_id: int, why: Stale) -> int:
+    return session.scalar(select(func.count(StoredThread.id)).filter_by(course_id=course_id, stale=why.value)) or 0
+
+
+def mark_scored(session: Session, answers: dict[int, FirstAnswer]) -> None:
+    rows = [{"row_id": id, "stale": None, **answer._asdict()} for id, answer in answers.items()]
+    update_by_id(session, StoredThread, rows)
+
+
+def scores_of(session: Session, thread_ids: Collection[int]) -> dict[int, PostScore]:
+    query = select(Score.post_id, Score.score, Score.verdict, Score.watch_word, Score.explanation)
+    return {
+        post_id: PostScore(score, verdict, watch_word, **(explanation or {}))
+        for post_id, score, verdict, watch_word, explanation in session.execute(
+            query.where(Score.thread_id.in_(thread_ids))
+        )
+    }
+
+
+def replace_scores(
+    session: Session, course_id: int, thread_ids: Collection[int], scored: Sequence[tuple[Timed, PostScore]]
+) -> None:
+    """Make these the only scores of their threads. A post keeps its verdict: retraining raises no flags."""
+    stored = session.scalars(select(Score.post_id).where(Score.thread_id.in_(thread_ids)))
+    for lapsed in chunks(set(stored) - {post.post_id for post, _ in scored}):
+        session.execute(delete(Score).where(Score.post_id.in_(lapsed)))
+    rows = [
+        post._asdict()
+        | {
+            "course_id": course_id,
+            "watch_word": result.watch_word,
+            "explanation": {"reasons": result.reasons, "words": result.words} if result.reasons else None,
+        }
+        for post, result in scored
+    ]
+    if rows:
+        insert = upsert(session, Score)
+        changes = {name: insert.excluded[name] for name in rows[0].keys() - {"post_id", "course_id"}}
+        session.execute(insert.on_conflict_do_update(index_elements=["post_id"], set_=changes), rows)
+
+
+def oldest_unjudged(session: Session, course_id: int, limit: int) -> list[Timed]:
+    query = _timed(course_id).where(_UNJUDGED).order_by(Score.created_at).limit(limit)
+    return [Timed(*row) for row in session.execute(query)]
+
+
+def posts_around(session: Session, course_id: int, first: datetime, last: datetime) -> list[Timed]:
+    """The posts from `first` to `last`, led by all that the flag rule compares them with, in post order."""
+    earlier = select(Score.created_at).where(Score.course_id == course_id, Score.created_at < first)
+    recent = earlier.order_by(Score.created_at.desc()).limit(RECENT_POSTS).subquery()
+    start = min(first - WINDOW, session.scalar(select(func.min(recent.c.created_at))) or first)
+    rows = session.connection().execute(_timed(course_id).where(Score.created_at.between(start, last)))
+    return sorted(map(Timed._make, rows))
+
+
+def save_verdicts(session: Session, verdicts: dict[int, int]) -> None:
+    update_by_id(session, Score, [{"row_id": post_id, "verdict": verdict} for post_id, verdict in verdicts.items()])
+
+
+def forget_verdicts(session: Session, course_id: int) -> None:
+    session.execute(Score.__table__.update().where(Score.course_id == course_id).values(verdict=None))
+
+
+def _timed(course_id: int) -> Any:
+    return select(Score.created_at, Score.post_id, Score.thread_id, Score.score).where(Score.course_id == course_id)

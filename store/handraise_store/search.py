@@ -1,0 +1,82 @@
+"""Full-text search. We find the words ourselves, so both databases match alike in every script."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from sqlalchemy import ColumnElement, Integer, bindparam, column, false, text
+from sqlalchemy.orm import Session
+
+from handraise_models.threads import Thread
+from handraise_store.base import is_sqlite
+from handraise_store.threads import StoredThread
+
+_MAX_WORD_LENGTH = 60
+_MAX_QUERY_WORDS = 20
+# PostgreSQL holds at most 1 MB of words in one row.
+_MAX_DOCUMENT_CHARACTERS = 150_000
+_PREFIX_FROM = 4
+"""A query word this long also finds longer ones: "grade" finds "graded"."""
+
+
+def document(thread: Thread) -> str:
+    """The words that find a thread: those of its title and opening post, then of its newest posts."""
+    texts = [thread.title, *(post.text for post in (*thread.posts[:1], *reversed(thread.posts[1:])))]
+    words = _words("\n".join(texts)[: 20 * _MAX_DOCUMENT_CHARACTERS])
+    joined = " ".join(dict.fromkeys(words))
+    return joined if len(joined) <= _MAX_DOCUMENT_CHARACTERS else joined[:_MAX_DOCUMENT_CHARACTERS].rpartition(" ")[0]
+
+
+def index(session: Session, course_id: int, documents: dict[int, str]) -> None:
+    rows = [{"id": id, "words": f"{_course_word(course_id)} {words}".strip()} for id, words in documents.items()]
+    if not rows:
+        return
+    if is_sqlite(session):
+        session.execute(text("INSERT OR REPLACE INTO search (rowid, words) VALUES (:id, :words)"), rows)
+    else:
+        insert = "INSERT INTO search VALUES (:id, array_to_tsvector(string_to_array(:words, ' ')))"
+        session.execute(text(f"{insert} ON CONFLICT (thread_id) DO UPDATE SET words = excluded.words"), rows)
+
+
+def scrub(session: Session) -> None:
+    """SQLite's index keeps removed words until its parts are merged."""
+    if is_sqlite(session):
+        session.execute(text("INSERT INTO search (search) VALUES ('optimize')"))
+
+
+def matches(session: Session, query: str, course_ids: Collection[int]) -> ColumnElement[bool]:
+    """Threads that hold every word of the query. A word has no quotes in it, so quoting makes it plain text."""
+    words = list(dict.fromkeys(_words(query)))[:_MAX_QUERY_WORDS]
+    if not words or not course_ids:
+        return false()
+    courses = [_course_word(id) for id in course_ids]
+    if is_sqlite(session):
+        sql = "SELECT rowid AS id FROM search WHERE search MATCH :query"
+        expression = _expression(words, courses, exact='"{}"', prefix='"{}"*', both=" AND ", either=" OR ")
+    else:
+        sql = "SELECT thread_id AS id FROM search WHERE words @@ CAST(:query AS tsquery)"
+        expression = _expression(words, courses, exact="'{}'", prefix="'{}':*", both=" & ", either=" | ")
+    found = text(sql).bindparams(bindparam("query", expression, unique=True)).columns(column("id", Integer))
+    return StoredThread.id.in_(found)
+
+
+def _expression(
+    words: Sequence[str], courses: Sequence[str], *, exact: str, prefix: str, both: str, either: str
+) -> str:
+    terms = [(prefix if len(word) >= _PREFIX_FROM else exact).format(word) for word in words]
+    return both.join([*terms, f"({either.join(map(exact.format, courses))})"])
+
+
+def _course_word(course_id: int) -> str:
+    # No word of a post starts with this sign.
+    return f"#{course_id}"
+
+
+def _words(text: str) -> list[str]:
+    """Chinese and the like come a character at a time, so neighbours are also joined to keep their order."""
+    from handraise_models.words import tokens  # NumPy, which `handraise queue` should not wait for
+
+    words = [word[:_MAX_WORD_LENGTH] for word in tokens(text)]
+    if text.isascii():
+        return words
+    pairs = (first + second for first, second in pairwise(words))
+    return words + [pair for pair in pairs if len(pair) == 2 and min(pair) >= "\u0e00"]

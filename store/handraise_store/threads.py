@@ -1,0 +1,233 @@
+"""Stored threads and posts, and reading them back in the shape that the models take."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, case, or_, select, text, update
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from handraise_models.threads import Post, Thread, in_order
+from handraise_store.accounts import User
+from handraise_store.base import Base, CourseId, Id, ThreadId, chunks
+from handraise_store.courses import Course, deadlines
+from handraise_store.members import Seat
+
+_post_decoder = msgspec.json.Decoder(Post)
+_thread_decoder = msgspec.json.Decoder(Thread)
+
+
+class Stale(IntEnum):
+    """Why a thread must be scored again. A poll deals with changes at once and leaves the rest to the score job."""
+
+    MODEL = 1
+    CHANGED = 2
+
+
+class Place(StrEnum):
+    """Where a thread with someone waiting is listed."""
+
+    CURRENT = "current"
+    BACKLOG = "backlog"
+    SNOOZED = "snoozed"
+    MUTED = "muted"
+
+
+def _partial(name: str, *columns: Any, where: str) -> Index:
+    return Index(f"ix_threads_{name}", *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+class StoredThread(Base):
+    __tablename__ = "threads"
+
+    id: Mapped[Id]
+    course_id: Mapped[CourseId]
+    external_id: Mapped[str]
+    title: Mapped[str]
+    forum: Mapped[str | None]
+    cohort: Mapped[str | None]
+    url: Mapped[str | None]
+    as_of: Mapped[datetime]
+    """How recent its source was. An older file overwrites nothing."""
+    last_post_at: Mapped[datetime]
+    missing: Mapped[bool] = mapped_column(default=False)
+    version: Mapped[int] = mapped_column(default=1)
+    stale: Mapped[int | None]
+
+    # For reports: set when a student opened the thread.
+    asked_at: Mapped[datetime | None]
+    answer_seconds: Mapped[float | None]
+
+    # Its row in the queue, which `rows` works out.
+    place: Mapped[str | None]
+    row_version: Mapped[int] = mapped_column(default=0)
+    score: Mapped[float] = mapped_column(default=0.0)
+    waiting: Mapped[int] = mapped_column(default=0)
+    waiting_since: Mapped[datetime | None]
+    flagged_since: Mapped[datetime | None]
+    """When its longest flagged wait began."""
+    flagged_at: Mapped[datetime | None]
+    """When the flag appeared here, which is what makes it news for a digest."""
+    aged_out_at: Mapped[datetime | None]
+    review_at: Mapped[datetime | None]
+    """When time alone will change the row."""
+    owner_id: Mapped[int | None] = mapped_column(ForeignKey(User.id, ondelete="SET NULL"))
+    reminder: Mapped[bool] = mapped_column(default=False)
+    notes: Mapped[int] = mapped_column(default=0)
+    mentioned: Mapped[str] = mapped_column(default="")
+    preview: Mapped[str] = mapped_column(default="")
+    reasons: Mapped[list[str]] = mapped_column(default=list)
+    reply_url: Mapped[str | None]
+
+    shape: Mapped[str]
+    """The Thread as JSON, without its posts."""
+
+    __table_args__ = (
+        UniqueConstraint("course_id", "external_id"),
+        Index(None, "course_id", "last_post_at"),
+        Index(None, "course_id", "asked_at", "answer_seconds", "forum", "cohort"),
+        _partial("by_need", "course_id", "place", "score", "id", where="place IS NOT NULL"),
+        _partial("by_wait", "course_id", "place", "waiting_since", where="place IS NOT NULL"),
+        _partial("flagged", "course_id", "place", "flagged_since", where="flagged_since IS NOT NULL"),
+        _partial("owned", "owner_id", "place", where="owner_id IS NOT NULL"),
+        _partial("stale", "course_id", "stale", "last_post_at", where="stale IS NOT NULL"),
+        _partial("review", "review_at", where="review_at IS NOT NULL"),
+    )
+
+
+class StoredPost(Base):
+    __tablename__ = "posts"
+
+    id: Mapped[Id]
+    course_id: Mapped[CourseId]
+    thread_id: Mapped[ThreadId] = mapped_column(index=True)
+    external_id: Mapped[str]
+    author: Mapped[str | None]
+    platform_role: Mapped[str]
+    role: Mapped[str]
+    """The platform's word after staff's corrections."""
+    created_at: Mapped[datetime]
+    edited_at: Mapped[datetime | None]
+    deleted: Mapped[bool]
+    arrived: Mapped[int]
+    """The version of the thread that first held it. It tells which posts a reader was shown."""
+    digest: Mapped[int]
+    shape: Mapped[str]
+    """The Post as JSON, without its text and HTML."""
+    # Last, so that SQLite can read the other columns without following long texts to further pages.
+    text: Mapped[str]
+    html: Mapped[str | None]
+
+    __table_args__ = (
+        UniqueConstraint("course_id", "external_id", "thread_id"),
+        Index(None, "course_id", "author"),
+    )
+
+
+class Detail(IntEnum):
+    """How much of each post to load."""
+
+    SHAPE = 0
+    TEXT = 1
+    HTML = 2
+
+
+@dataclass(slots=True)
+class Loaded:
+    """A thread with what the store knows it by."""
+
+    id: int
+    version: int
+    stale: int | None
+    missing: bool
+    thread: Thread
+    post_ids: dict[str, int] = field(default_factory=dict)
+    arrived: dict[str, int] = field(default_factory=dict)
+
+
+def load_threads(
+    session: Session, course_id: int, ids: Sequence[int], detail: Detail, *, as_sent: bool = False
+) -> list[Loaded]:
+    """With `as_sent`, threads are as the platform gave them, without staff's corrections and deadlines."""
+    # Versions are read before posts: a change in between then fails the version check instead of hiding.
+    heads = select(
+        StoredThread.id, StoredThread.version, StoredThread.stale, StoredThread.missing, StoredThread.shape
+    ).where(StoredThread.id.in_(ids))
+    loaded = {
+        id: Loaded(id, version, stale, missing, _thread_decoder.decode(shape))
+        for id, version, stale, missing, shape in session.execute(heads)
+    }
+    bodies = [StoredPost.text, StoredPost.html][:detail]
+    posts: Any = select(
+        StoredPost.thread_id, StoredPost.id, StoredPost.arrived, StoredPost.role, StoredPost.shape, *bodies
+    )
+    for thread_id, id, arrived, role, shape, *body in session.connection().execute(
+        posts.where(StoredPost.thread_id.in_(loaded))
+    ):
+        post = _post_decoder.decode(shape)
+        if not as_sent:
+            post.role = role
+        if body:
+            post.text, post.html = body[0], body[1] if detail is Detail.HTML else None
+        owner = loaded[thread_id]
+        owner.thread.posts.append(post)
+        owner.post_ids[post.id], owner.arrived[post.id] = id, arrived
+    due = {deadline.due_at for deadline in deadlines(session, course_id)} if detail and not as_sent else set()
+    for one in loaded.values():
+        one.thread.posts = in_order(one.thread.posts)
+        one.thread.deadlines = tuple(sorted(due.union(one.thread.deadlines)))
+    return [loaded[id] for id in ids if id in loaded]
+
+
+def course_threads(session: Session, course: Course, detail: Detail, *, newest_first: bool = False) -> Iterator[Thread]:
+    """Every thread that the forum still shows, a few hundred in memory at a time."""
+    order = StoredThread.last_post_at.desc() if newest_first else StoredThread.id
+    present = select(StoredThread.id).where(StoredThread.course_id == course.id, ~StoredThread.missing)
+    for ids in chunks(session.scalars(present.order_by(order)).all()):
+        yield from (one.thread for one in load_threads(session, course.id, ids, detail))
+
+
+def find_thread(session: Session, course_id: int, external_id: str) -> StoredThread | None:
+    return session.scalar(select(StoredThread).filter_by(course_id=course_id, external_id=external_id))
+
+
+def post_texts(session: Session, course_id: int, keys: Sequence[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """The texts of posts, by the forum's thread and post ids. Deleted posts are left out."""
+    query = select(StoredThread.external_id, StoredPost.external_id, StoredPost.text).join(StoredThread)
+    query = query.where(StoredPost.course_id == course_id, StoredPost.external_id.in_([post for _, post in keys]))
+    rows = session.execute(query.where(StoredThread.external_id.in_([thread for thread, _ in keys])))
+    return {(thread, post): text for thread, post, text in rows if text and (thread, post) in keys}
+
+
+def visible_from(seat: Seat) -> ColumnElement[bool]:
+    in_course = StoredThread.course_id == seat.course.id
+    if not seat.cohorts:
+        return in_course
+    return and_(in_course, or_(StoredThread.cohort.is_(None), StoredThread.cohort.in_(seat.cohorts)))
+
+
+def mark_stale(session: Session, course_id: int, why: Stale, *only: ColumnElement[bool]) -> None:
+    """The new version also stops a score that is being worked out from being saved."""
+    stale = case((StoredThread.stale == Stale.CHANGED, Stale.CHANGED.value), else_=why.value)
+    threads = update(StoredThread).where(StoredThread.course_id == course_id, *only)
+    session.execute(
+        threads.values(stale=stale, version=StoredThread.version + 1), execution_options={"synchronize_session": False}
+    )
+
+
+def mark_waiting_stale(session: Session, course_id: int) -> None:
+    """For a change that matters only to those who still wait, such as a new deadline or watch word."""
+    mark_stale(session, course_id, Stale.MODEL, StoredThread.place.is_not(None))
+
+
+def mark_forums_stale(session: Session, course_id: int, forums: set[str]) -> None:
+    mark_stale(session, course_id, Stale.CHANGED, StoredThread.forum.in_(forums))
+
+
+def lock_threads(session: Session, ids: Sequence[int]) -> dict[int, int]:
+    """Keep other writers off these threads until the commit. Returns their versions."""
+    query = select(StoredThread.id, StoredThread.version).where(StoredThread.id.in_(ids)).order_by(StoredThread.id)
+    return dict(session.execute(query.with_for_update(key_share=True)).all())

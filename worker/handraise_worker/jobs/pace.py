@@ -1,0 +1,54 @@
+"""Spaces out requests to a forum host, across every course and process that uses it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from handraise_store import hosts
+from handraise_worker.forums.connector import Access, Connector
+from handraise_worker.forums.errors import Throttled
+from handraise_worker.forums.registry import CONNECTORS
+from handraise_worker.http import ForumClient
+from handraise_worker.installation import Installation
+from handraise_worker.network import is_loopback
+from handraise_worker.wording import duration
+
+
+@contextmanager
+def open_forum(app: Installation, platform: str, access: Access, patience: timedelta) -> Iterator[Connector]:
+    """A connector whose requests wait their turn. A turn further off than `patience` raises `Throttled`."""
+    connector = CONNECTORS[platform]
+    # The platforms' limits protect other people's servers; one on this machine only needs its Retry-After obeyed.
+    rate = app.settings.requests_per_minute or (None if is_loopback(access.url) else connector.requests_per_minute)
+    pace = _Pace(app, timedelta(minutes=1) / rate if rate else None, patience)
+    with ForumClient(app.settings.trusted_hosts, pace) as client:
+        try:
+            yield connector(client, access)
+        except Throttled as throttled:
+            if pace.host_asked:
+                with app.db.write() as session:
+                    hosts.block(session, pace.host_asked, app.now(), app.now() + throttled.retry_after)
+            raise
+
+
+class _Pace:
+    def __init__(self, app: Installation, spacing: timedelta | None, patience: timedelta) -> None:
+        self.app, self.spacing, self.patience = app, spacing, patience
+        self.host_asked: str | None = None
+
+    def __call__(self, host: str) -> None:
+        self.host_asked = None
+        wait = self._wait_for(host)
+        if wait > self.patience:
+            raise Throttled(f"{host} may not be asked again for {duration(wait)}: it limits how fast we read.", wait)
+        time.sleep(max(wait.total_seconds(), 0))
+        self.host_asked = host
+
+    def _wait_for(self, host: str) -> timedelta:
+        now = self.app.now()
+        if self.spacing:
+            with self.app.db.write() as session:
+                return hosts.book_request(session, host, now, self.spacing, self.patience)
+        with self.app.db.read() as session:
+            return (hosts.blocked_until(session, host) or now) - now

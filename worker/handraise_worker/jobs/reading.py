@@ -1,0 +1,115 @@
+"""Reading the threads that a forum's list says are new, changed or gone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from msgspec.structs import replace
+from sqlalchemy.orm import Session
+
+from handraise_models.plain import storable
+from handraise_models.repair import repaired, within_limits
+from handraise_models.threads import Thread
+from handraise_store import ingest, listings
+from handraise_store.listings import Listing
+from handraise_store.threads import Detail, find_thread, load_threads
+from handraise_worker.forums.connector import Connector, Listed
+from handraise_worker.forums.errors import AuthError, ForumError, NotFound, Refused, Throttled, Unreadable
+from handraise_worker.forums.translate import placeholder
+from handraise_worker.installation import Installation
+
+_THREADS_AT_ONCE = 50
+_TRIES = 3
+"""After this many failures a thread is left until the list shows a change or a sweep picks it."""
+_FAILURES_IN_A_ROW = 3
+_PLACEHOLDER_ID = "unreadable"
+
+
+@dataclass
+class Reader:
+    """One run's reading. What it has read is saved even when the forum then fails."""
+
+    app: Installation
+    course_id: int
+    forum: Connector
+    should_stop: Callable[[], bool]
+    read: int = 0
+    changed: int = 0
+    fault: ForumError | None = None
+    """Why some thread is still unread, although the run went on."""
+    _tried: set[int] = field(default_factory=set)
+    _failures_in_a_row: int = 0
+
+    def read_some(self) -> bool:
+        """Returns False when nothing was left to read."""
+        with self.app.db.read() as session:
+            wanted = listings.next_to_read(session, self.course_id, _THREADS_AT_ONCE, self._tried)
+        outcomes: list[tuple[Listing, Thread | ForumError]] = []
+        started = self.app.now()
+        try:
+            for listing in wanted:
+                outcomes.append((listing, self._fetch(listing)))
+                if self.fault and self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+                    raise self.fault
+                if self.should_stop():
+                    break
+        finally:
+            if outcomes:
+                self._save(outcomes, started)
+        return bool(wanted)
+
+    def _fetch(self, listing: Listing) -> Thread | ForumError:
+        try:
+            thread = self.forum.read_thread(Listed(listing.external_id, listing.fingerprint, hint=listing.hint))
+        except (NotFound, Unreadable, Refused) as error:
+            return error
+        except (AuthError, Throttled):
+            raise
+        except ForumError as error:
+            self._failures_in_a_row += 1
+            if listing.failures + 1 < _TRIES:
+                self.fault = error
+            return error
+        self._failures_in_a_row = 0
+        return within_limits(repaired(thread))
+
+    def _save(self, outcomes: list[tuple[Listing, Thread | ForumError]], started: datetime) -> None:
+        now = self.app.now()
+        with self.app.db.write() as session:
+            threads = []
+            for listing, outcome in outcomes:
+                session.add(listing)
+                if isinstance(outcome, Thread):
+                    listing.wanted, listing.failures, listing.read_at = None, 0, now
+                    threads.append(outcome)
+                elif stand_in := self._note_failure(session, listing, outcome, now):
+                    threads.append(stand_in)
+            self.changed += ingest.save_threads(session, self.course_id, threads, ingest.Source.live(started), now)
+        self.read += len(outcomes)
+
+    def _note_failure(self, session: Session, listing: Listing, error: ForumError, now: datetime) -> Thread | None:
+        is_denied = isinstance(error, NotFound | Refused)
+        # Moodle has no error code for a deleted thread, so an answer that makes no sense counts when it is unlisted.
+        if not listing.listed and (is_denied or isinstance(error, Unreadable)):
+            listing.wanted, listing.vanished = None, True
+            return None
+        self._tried.add(listing.id)
+        listing.failures += 1
+        was_only_a_check = listing.wanted is not None and listing.wanted >= listings.Wanted.UNLISTED
+        if gave_up := listing.failures >= _TRIES:
+            listing.wanted, listing.read_at = None, now
+        # A thread that is listed but denied is either just deleted or a blind spot, which the survey reports.
+        if is_denied or was_only_a_check or not (gave_up or isinstance(error, Unreadable)):
+            return None
+        return self._with_placeholder(session, listing, error, now)
+
+    def _with_placeholder(self, session: Session, listing: Listing, error: ForumError, now: datetime) -> Thread | None:
+        """The thread as last read, plus a post that keeps it in the queue until it can be read."""
+        thread = Thread(id=listing.external_id, title=f"Thread {listing.external_id} could not be read", posts=[])
+        if stored := find_thread(session, self.course_id, listing.external_id):
+            thread = load_threads(session, self.course_id, [stored.id], Detail.HTML, as_sent=True)[0].thread
+        if any(post.id == _PLACEHOLDER_ID and not post.deleted for post in thread.posts):
+            return None
+        stand_in = placeholder(_PLACEHOLDER_ID, now, storable(f"[Read this thread on the forum. {error}]"))
+        others = [post for post in thread.posts if post.id != _PLACEHOLDER_ID]
+        return replace(thread, url=thread.url or self.forum.access.url, posts=[*others, stand_in])

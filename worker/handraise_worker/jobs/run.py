@@ -1,0 +1,70 @@
+"""Running one job, the same way under either runner."""
+
+import logging
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from pkgutil import resolve_name
+from typing import Any
+
+from handraise_models.errors import HandraiseError
+from handraise_models.progress import Progress
+from handraise_store import jobs
+from handraise_worker.installation import Installation
+from handraise_worker.jobs.kinds import KINDS, Done, Kind
+from handraise_worker.jobs.leases import renewing
+
+MAX_HEAVY_ATTEMPTS = 3
+_FIRST_RETRY = timedelta(seconds=2)
+_SLOWEST_RETRY = timedelta(minutes=15)
+
+log = logging.getLogger(__name__)
+
+
+def back_off(failures: int) -> timedelta:
+    """Doubles with each failure in a row, up to a limit. We never stop trying."""
+    return min(_FIRST_RETRY * (1 << min(failures - 1, 20)), _SLOWEST_RETRY)
+
+
+def run_job(app: Installation, job_id: int) -> None:
+    owner = uuid.uuid4().hex
+    with app.db.write() as session:
+        job = jobs.begin(session, job_id, owner, app.now(), app.now() + app.lease)
+    if job is None:
+        return
+    latest: dict[str, Any] = {}
+
+    def note(stage: str, done: int, total: int | None) -> None:
+        latest.update(stage=stage, done=done, total=total)
+
+    def renew() -> bool:
+        with app.db.write() as session:
+            return jobs.renew(session, job_id, owner, app.now() + app.lease, dict(latest) or None)
+
+    with renewing(renew, app.lease, note) as progress:
+        done, retrying = _attempt(app, job, KINDS[job.kind], progress)
+    if done.error:
+        log.warning("job failed", extra={"job": job.kind, "subject": job.subject, "error": done.error})
+    with app.db.write() as session:
+        jobs.finish(
+            session, job_id, owner, app.now(), done.next_at, result=done.result, error=done.error, retrying=retrying
+        )
+
+
+def _attempt(app: Installation, job: jobs.Job, kind: Kind, progress: Progress) -> tuple[Done, bool]:
+    """What came of it, and whether the next run is another attempt at the same work."""
+    if kind.heavy and job.attempts > MAX_HEAVY_ATTEMPTS:
+        cause = job.error or "Its worker stopped each time, perhaps for lack of memory."
+        given_up = Done(error=f"Gave up after {MAX_HEAVY_ATTEMPTS} attempts. {cause}")
+        return replace(given_up, next_at=app.now() + kind.after_giving_up if kind.after_giving_up else None), False
+    try:
+        function: Callable[[Installation, int, Progress], Done] = resolve_name(kind.function)
+        return function(app, job.subject, progress), False
+    except HandraiseError as error:
+        message = str(error)
+    except Exception as error:
+        log.exception("job crashed", extra={"job": job.kind, "subject": job.subject})
+        # Only the type: the message of an error that nobody foresaw may quote a post.
+        message = f"An unexpected {type(error).__name__}. The log has the details."
+    return Done(app.now() + back_off(job.attempts), error=message), True

@@ -1,0 +1,170 @@
+"""Scoring the threads that changed, judging their flags and bringing their rows up to date."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from handraise_models.flags import ScoredPost, Verdict, decide_flags
+from handraise_models.intervention.cuts import Cut
+from handraise_models.intervention.ranker import Ranker
+from handraise_models.progress import Progress
+from handraise_models.waits import open_waits, staff_answers
+from handraise_models.words import tokens
+from handraise_store import actions, courses, models, rows, scores, search
+from handraise_store.courses import Course
+from handraise_store.scores import PostScore, Timed
+from handraise_store.threads import Detail, Loaded, Stale, load_threads, lock_threads
+from handraise_worker.installation import Installation
+from handraise_worker.jobs.kinds import Done
+from handraise_worker.jobs.leases import CourseBusy, course_lease
+from handraise_worker.jobs.rankers import ranker_of
+
+_THREADS_AT_ONCE = 400
+_VERDICTS_AT_ONCE = 10_000
+_BUSY_RETRY = timedelta(seconds=3)
+_COULD_NOT_SCORE = "could not be scored, so someone should look"
+
+log = logging.getLogger(__name__)
+
+
+def score_job(app: Installation, course_id: int, progress: Progress) -> Done:
+    """Catch up after a new model, a correction of staff or a change of settings."""
+    # Scoring takes no lease, so that polls go on while a large course is rescored.
+    score_stale(app, course_id, progress, Stale.CHANGED, Stale.MODEL)
+    try:
+        with course_lease(app, course_id, progress, wait=False) as guarded:
+            judge_flags(app, course_id, guarded)
+    except CourseBusy:
+        return Done(app.now() + _BUSY_RETRY)
+    return Done()
+
+
+def score_stale(app: Installation, course_id: int, progress: Progress, *causes: Stale) -> None:
+    for why in causes:
+        with app.db.read() as session:
+            done, total = 0, scores.count_stale(session, course_id, why)
+        while total and (count := _score_some(app, course_id, why)):
+            done += count
+            progress("Scoring threads", done, max(done, total))
+
+
+def judge_flags(app: Installation, course_id: int, progress: Progress) -> None:
+    """Give each new post its verdict, in post order. The caller holds the course's lease."""
+    while True:
+        with app.db.read() as session:
+            unjudged = scores.oldest_unjudged(session, course_id, _VERDICTS_AT_ONCE)
+            if not unjudged:
+                return
+            course = courses.get_course(session, course_id)
+            posts = scores.posts_around(session, course_id, unjudged[0].created_at, unjudged[-1].created_at)
+        progress("Choosing flags", 0, None)
+        new = {post.post_id for post in unjudged}
+        in_order = (ScoredPost(post.thread_id, post.created_at, post.score) for post in posts)
+        decided = zip(posts, decide_flags(in_order, course.daily_number), strict=True)
+        verdicts: dict[int, Verdict] = {post.post_id: verdict for post, verdict in decided if post.post_id in new}
+        with app.db.write() as session:
+            listed = rows.listed_among(session, {post.thread_id for post in unjudged})
+            lock_threads(session, listed)
+            scores.save_verdicts(session, {post_id: verdict.value for post_id, verdict in verdicts.items()})
+            rows.refresh_rows(session, course, listed, app.now())
+
+
+def _score_some(app: Installation, course_id: int, why: Stale) -> int:
+    with app.db.read() as session:
+        ids = scores.stale_threads(session, course_id, why, _THREADS_AT_ONCE)
+        if not ids:
+            return 0
+        threads = load_threads(session, course_id, ids, Detail.TEXT)
+        # Read after the threads: a change that comes in between raises their versions, and nothing is saved.
+        course = courses.get_course(session, course_id)
+        model_id = models.ranking_model(session, course)
+        desks = actions.desks(session, ids)
+    ranker, watch = ranker_of(app, model_id), _watch_for(course.watch_words)
+    results = _score_posts(ranker, course, threads, {one.id: desks[one.id].handled for one in threads}, watch)
+    changed = [one for one in threads if one.stale == Stale.CHANGED]
+    documents = {one.id: search.document(one.thread) for one in changed}
+    answers = {one.id: _first_answer(one, course) for one in threads}
+    with app.db.write() as session:
+        versions = lock_threads(session, ids)
+        same = {one.id: one for one in threads if versions.get(one.id) == one.version}
+        scores.replace_scores(session, course_id, same, [pair for pair in results if pair[0].thread_id in same])
+        search.index(session, course_id, {id: words for id, words in documents.items() if id in same})
+        scores.mark_scored(session, {id: answers[id] for id in same})
+        rows.save_rows(session, course, list(same.values()), app.now())
+    return len(ids)
+
+
+def _score_posts(
+    ranker: Ranker,
+    course: Course,
+    threads: Sequence[Loaded],
+    handled: dict[int, set[str]],
+    watch: Callable[[Cut], str | None],
+) -> list[tuple[Timed, PostScore]]:
+    cuts, keys, waiting, speaking = [], [], [], []
+    for one in threads:
+        if one.thread.forum in course.ignored_forums:
+            continue
+        # Both with marks and without, so that undoing a mark finds its reasons ready.
+        waits = open_waits(one.thread) + (open_waits(one.thread, handled[one.id]) if handled[one.id] else [])
+        in_waits, latest = {post.id for wait in waits for post in wait.posts}, {wait.latest.id for wait in waits}
+        for index, post in enumerate(one.thread.posts):
+            if post.by_student:
+                cuts.append(Cut(one.thread, index))
+                keys.append((post.created_at, one.post_ids[post.id], one.id))
+                waiting.append(post.id in in_waits)
+                speaking.append(post.id in latest)
+    results = _scored(ranker, cuts, speaking)
+    for cut, result, is_waiting in zip(cuts, results, waiting, strict=True):
+        result.watch_word = watch(cut) if is_waiting else None
+    return [(Timed(*key, result.score), result) for key, result in zip(keys, results, strict=True)]
+
+
+def _scored(ranker: Ranker, cuts: list[Cut], explain: list[bool]) -> list[PostScore]:
+    """A post that breaks the model is left unscored, and so flagged, without holding up the others."""
+    if not cuts:
+        return []
+    try:
+        results = [PostScore(score) for score in ranker.score(cuts).tolist()]
+        wanted = [index for index, is_wanted in enumerate(explain) if is_wanted]
+        for index, why in zip(wanted, ranker.explain([cuts[index] for index in wanted]) if wanted else [], strict=True):
+            results[index].reasons, results[index].words = why.reasons, why.words
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        if len(cuts) > 1:
+            half = len(cuts) // 2
+            return _scored(ranker, cuts[:half], explain[:half]) + _scored(ranker, cuts[half:], explain[half:])
+        log.exception("a post could not be scored")
+        results = [PostScore(None)]
+    return [
+        PostScore(None, reasons=[_COULD_NOT_SCORE])
+        if cut.post.unreadable or result.score is None or math.isnan(result.score)
+        else result
+        for cut, result in zip(cuts, results, strict=True)
+    ]
+
+
+def _watch_for(phrases: Sequence[str]) -> Callable[[Cut], str | None]:
+    """Finds the first watched phrase in a post, or in the title that an opening post carries."""
+
+    def spaced(text: str) -> str:
+        return f" {' '.join(tokens(text))} "
+
+    patterns = {spaced(phrase): phrase for phrase in phrases if tokens(phrase)}
+
+    def watch(cut: Cut) -> str | None:
+        if not patterns:
+            return None
+        words = spaced(cut.post.text) + (spaced(cut.thread.title) if cut.index == 0 else "")
+        return next((phrase for pattern, phrase in patterns.items() if pattern in words), None)
+
+    return watch
+
+
+def _first_answer(one: Loaded, course: Course) -> scores.FirstAnswer:
+    opening = one.thread.posts[0] if one.thread.posts else None
+    if opening is None or not opening.by_student or one.thread.forum in course.ignored_forums:
+        return scores.FirstAnswer(None, None)
+    answer = staff_answers(one.thread).get(opening.id)
+    seconds = (answer.created_at - opening.created_at).total_seconds() if answer else None
+    return scores.FirstAnswer(opening.created_at, seconds)

@@ -1,0 +1,272 @@
+"""Keeping a course in step with its live forum: a cheap poll each time, and a slower sweep of the whole list."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from handraise_models.errors import HandraiseError
+from handraise_models.plain import storable
+from handraise_models.progress import Progress
+from handraise_store import ingest, listings, scores
+from handraise_store.connections import Connection, save_fields
+from handraise_store.database import DatabaseUnavailable
+from handraise_store.listings import Wanted
+from handraise_store.threads import Stale
+from handraise_worker.forums.connector import Access, Connector, Listed
+from handraise_worker.forums.errors import ForumError, Throttled
+from handraise_worker.installation import Installation
+from handraise_worker.jobs import health
+from handraise_worker.jobs.connect import save_survey
+from handraise_worker.jobs.kinds import Done
+from handraise_worker.jobs.leases import CourseBusy, LeaseLost, course_lease
+from handraise_worker.jobs.pace import open_forum
+from handraise_worker.jobs.reading import Reader
+from handraise_worker.jobs.run import back_off
+from handraise_worker.jobs.score import judge_flags, score_stale
+from handraise_worker.wording import counted
+
+POLLS_PER_SWEEP = 60
+_RECHECKS_PER_SWEEP = 50
+_SLICE = timedelta(seconds=20)
+"""A job gives up its worker after this long, and polls again before it goes on."""
+_JOB_PATIENCE = timedelta(seconds=5)
+_COMMAND_PATIENCE = timedelta(seconds=60)
+_BUSY_RETRY = timedelta(seconds=3)
+_MAX_PAGES = 20_000
+
+
+class Paused(ForumError):
+    def __init__(self, vanished: int) -> None:
+        super().__init__(
+            f"{counted(vanished, 'thread')} or more vanished from the forum at once, so the sync is paused and nothing "
+            "was deleted. If the token has lost access, replace it. If they really were deleted, say so in the "
+            "course's settings or run `handraise sync` with --accept-deletions."
+        )
+        self.vanished = vanished
+
+
+@dataclass(frozen=True)
+class Synced:
+    read: int
+    changed: int
+    finished: bool
+
+    def __str__(self) -> str:
+        return f"Read {counted(self.read, 'thread')}; {self.changed:,} new or changed." if self.read else "No changes."
+
+
+def sync_job(app: Installation, course_id: int, progress: Progress) -> Done:
+    started = app.now()
+    with app.db.read() as session:
+        connection = session.get(Connection, course_id)
+    if connection is None:
+        return Done()
+    try:
+        synced = sync_course(app, course_id, progress, until=started + _SLICE)
+    except CourseBusy:
+        return Done(app.now() + _BUSY_RETRY)
+    except Throttled as throttled:
+        return Done(app.now() + throttled.retry_after)
+    except ForumError as error:
+        return Done(app.now() + back_off(connection.failures + 1), error=str(error))
+    return Done(started + connection.interval if synced.finished else app.now(), str(synced))
+
+
+def sync_course(
+    app: Installation, course_id: int, progress: Progress, *, until: datetime | None = None, reread: bool = False
+) -> Synced:
+    """With `until`, stop by then and leave the rest to the next run. With `reread`, sweep now and read everything."""
+    with course_lease(app, course_id, progress, wait=until is None) as guarded:
+        with app.db.read() as session:
+            connection = session.get(Connection, course_id)
+        if connection is None:
+            raise HandraiseError("This course has no live forum. Add one with `handraise connect`.")
+        started = app.now()
+        try:
+            synced = _with_forum(app, connection, guarded, until, reread)
+        except (Throttled, DatabaseUnavailable, LeaseLost):
+            raise
+        except HandraiseError as error:
+            health.record_failure(app, course_id, error, error.vanished if isinstance(error, Paused) else 0)
+            raise
+        health.record_success(app, course_id, started)
+        return synced
+
+
+def _with_forum(
+    app: Installation, connection: Connection, progress: Progress, until: datetime | None, reread: bool
+) -> Synced:
+    secrets = app.vault.open(connection.sealed_secrets)
+    access = Access(connection.url, dict(secrets), connection.options)
+    try:
+        with open_forum(app, connection.platform, access, _JOB_PATIENCE if until else _COMMAND_PATIENCE) as forum:
+            return _Sync(app, connection, forum, progress, until, reread).run()
+    finally:
+        if access.secrets != secrets:
+            with app.db.write() as session:
+                stored = session.get(Connection, connection.course_id, with_for_update=True)
+                # A token that someone saved during this run is newer than our renewed one.
+                if stored and stored.sealed_secrets == connection.sealed_secrets:
+                    stored.sealed_secrets = app.vault.seal(access.secrets)
+
+
+class _Sync:
+    def __init__(
+        self,
+        app: Installation,
+        connection: Connection,
+        forum: Connector,
+        progress: Progress,
+        until: datetime | None,
+        reread: bool,
+    ) -> None:
+        self.app, self.connection, self.forum, self.progress = app, connection, forum, progress
+        self.until, self.reread = until, reread
+        self.course_id = connection.course_id
+        self.reader = Reader(app, self.course_id, forum, self._out_of_time)
+        self.paused = bool(connection.vanished) and not connection.deletions_accepted
+
+    def run(self) -> Synced:
+        connection = self.connection
+        try:
+            is_due = connection.sweep_due_at <= self.app.now() or self.paused
+            if self.reread or (is_due and connection.sweep_cursor is None):
+                self._begin_sweep()
+            self._poll()
+            self._read_wanted()
+            while connection.sweep_cursor is not None and not self._out_of_time():
+                self._sweep_a_page()
+                self._read_wanted()
+            finished = not self._out_of_time()
+            if finished:
+                self._settle_deletions()
+                self._end_first_read()
+        finally:
+            self._score()
+        if self.reader.fault:
+            raise self.reader.fault
+        return Synced(self.reader.read, self.reader.changed, finished)
+
+    def _out_of_time(self) -> bool:
+        return self.until is not None and self.app.now() >= self.until
+
+    def _poll(self) -> None:
+        """Read the list as far as it has changed. Nothing is recorded until then, so a failure leaves no gap."""
+        changed: list[Listed] = []
+        seen: set[str] = set()
+        cursor, complete = None, True
+        for _ in range(_MAX_PAGES):
+            self.progress("Listing threads", len(seen), None)
+            page = self.forum.list_threads(cursor, sweep=False)
+            differing = self._differing(page.threads)
+            changed += differing
+            seen.update(row.id for row in page.threads)
+            cursor, complete = page.next, complete and page.complete
+            # Pinned threads head the list whatever their age, so an unchanged one proves nothing.
+            reached_known = any(not row.pinned and row not in differing for row in page.threads)
+            sweep_will_follow = self.connection.sweep_cursor == "" and not self.connection.first_read_done
+            if cursor is None or sweep_will_follow or (self.forum.lists_by_activity and reached_known):
+                break
+        else:
+            raise ForumError("The forum's list of threads does not end.")
+        absent: set[str] = set()
+        if cursor is None and complete:
+            with self.app.db.read() as session:
+                absent = listings.listed_ids(session, self.course_id) - seen
+        if changed or absent:
+            with self.app.db.write() as session:
+                listings.record_changed(session, self.course_id, self.connection.sweep, Wanted.CHANGED, _rows(changed))
+                listings.unlist(session, self.course_id, absent)
+
+    def _differing(self, rows: list[Listed]) -> list[Listed]:
+        with self.app.db.read() as session:
+            known = listings.fingerprints(session, self.course_id, [row.id for row in rows])
+        return [row for row in rows if known.get(row.id) != row.fingerprint]
+
+    def _begin_sweep(self) -> None:
+        survey = self.forum.survey()
+        with self.app.db.write() as session:
+            save_survey(self.app, session, self.course_id, survey)
+            save_fields(
+                session,
+                self.connection,
+                blind_spots=list(map(storable, survey.blind_spots)),
+                sweep=self.connection.sweep + 1,
+                sweep_cursor="",
+                sweep_complete=True,
+                sweep_due_at=self.app.now() + POLLS_PER_SWEEP * self.connection.interval,
+            )
+            # Before the list is read, so that what this sweep reads anyway is not read twice.
+            listings.want_rechecks(session, self.course_id, None if self.reread else _RECHECKS_PER_SWEEP)
+
+    def _sweep_a_page(self) -> None:
+        connection = self.connection
+        try:
+            page = self.forum.list_threads(connection.sweep_cursor or None, sweep=True)
+        except Throttled:
+            raise
+        except ForumError:
+            # The page may be gone for good, as when the list has shrunk; a sweep that starts over gets past it.
+            if connection.failures >= health.FAILURES_BEFORE_MAIL:
+                with self.app.db.write() as session:
+                    save_fields(session, connection, sweep_cursor=None, sweep_due_at=self.app.now())
+            raise
+        changed = self._differing(page.threads)
+        complete = connection.sweep_complete and page.complete
+        with self.app.db.write() as session:
+            listings.record_changed(session, self.course_id, connection.sweep, Wanted.FOUND_BY_SWEEP, _rows(changed))
+            listings.record_seen(session, self.course_id, connection.sweep, [row.id for row in page.threads])
+            if page.next is None and complete:
+                listings.unlist(session, self.course_id, listings.unseen_ids(session, self.course_id, connection.sweep))
+            save_fields(session, connection, sweep_cursor=page.next, sweep_complete=complete)
+
+    def _read_wanted(self) -> None:
+        # While paused, and until the sweep has shown whether the threads are back, the token is not to be trusted.
+        if self.paused and self.connection.sweep_cursor is not None:
+            return
+        if self.paused:
+            self._pause_if_many_vanished()
+        while not self._out_of_time() and self.reader.read_some():
+            self._pause_if_many_vanished()
+            self._score()
+            with self.app.db.read() as session:
+                unread = listings.count_unread(session, self.course_id)
+            self.progress("Reading threads", self.reader.read, self.reader.read + unread)
+
+    def _pause_if_many_vanished(self) -> None:
+        with self.app.db.read() as session:
+            vanished = len(listings.vanished_ids(session, self.course_id))
+            known = listings.count_listings(session, self.course_id) if vanished else 0
+        if _is_many(vanished, known) and not self.connection.deletions_accepted:
+            raise Paused(vanished)
+
+    def _settle_deletions(self) -> None:
+        self._pause_if_many_vanished()
+        with self.app.db.read() as session:
+            vanished = listings.vanished_ids(session, self.course_id)
+        if vanished or self.connection.deletions_accepted:
+            with self.app.db.write() as session:
+                ingest.remove_threads(session, self.course_id, vanished, self.app.now())
+                listings.forget(session, self.course_id, vanished)
+                save_fields(session, self.connection, deletions_accepted=False)
+            self.reader.changed += len(vanished)
+
+    def _end_first_read(self) -> None:
+        """A first read meets posts newest first, so its flags were provisional. Judge them again, in post order."""
+        if self.connection.first_read_done:
+            return
+        with self.app.db.write() as session:
+            scores.forget_verdicts(session, self.course_id)
+            save_fields(session, self.connection, first_read_done=True)
+
+    def _score(self) -> None:
+        score_stale(self.app, self.course_id, self.progress, Stale.CHANGED)
+        judge_flags(self.app, self.course_id, self.progress)
+
+
+def _rows(listed: list[Listed]) -> list[tuple[str, str, dict[str, object]]]:
+    return [(row.id, row.fingerprint, row.hint) for row in listed]
+
+
+def _is_many(vanished: int, known: int) -> bool:
+    """Moderators delete a few threads. A demoted token loses dozens, or a large share of a small course."""
+    return vanished >= 50 or (vanished >= 5 and vanished > known / 5) or (vanished >= 3 and vanished == known)

@@ -13,6 +13,10 @@ from handraise_models.progress import Progress
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
+def say(line: str) -> None:
+    click.echo(printable(line))
+
+
 def print_json(rows: Iterable[Mapping[str, object]]) -> None:
     sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
 

@@ -18,7 +18,7 @@ from handraise_store.courses import Course, get_course
 from handraise_store.outbox import drop_mail_quoting
 from handraise_store.people import forget_person, meet_authors
 from handraise_store.privacy import REMOVED_TITLE, emptied, erased_test, kept_since, record_erasure, without_erased
-from handraise_store.threads import Detail, Stale, StoredPost, StoredThread, load_threads, mark_stale
+from handraise_store.threads import Detail, StoredPost, StoredThread, load_threads, mark_changed
 
 _encode = msgspec.json.Encoder().encode
 _POST_STATE = [
@@ -118,7 +118,7 @@ class _Batch:
         self._write_posts()
         update_by_id(self.session, StoredThread, self.head_updates)
         if self.changed:
-            mark_stale(self.session, self.course.id, Stale.CHANGED, StoredThread.id.in_(self.changed))
+            mark_changed(self.session, self.changed)
         drop_mail_quoting(self.session, self.lost_words)
         self._remember_names(threads)
         return len(self.changed)

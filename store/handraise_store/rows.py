@@ -92,6 +92,8 @@ def save_rows(session: Session, course: Course, threads: Sequence[Loaded], now: 
         row, lead = _row(course, one, scores, desk, now)
         row |= {"row_id": one.id, "row_version": one.version, "owner_id": desk.owner_id, "notes": desk.notes}
         row["reminder"] = desk.reminder_at is not None
+        row["opened_at"] = one.thread.posts[0].created_at if one.thread.posts and not one.missing else None
+        row["post_count"] = sum(not post.deleted for post in one.thread.posts)
         rows.append(row)
         if lead:
             leads[one.post_ids[lead.id]] = row

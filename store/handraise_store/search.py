@@ -27,7 +27,8 @@ def document(thread: Thread) -> str:
 
 
 def index(session: Session, course_id: int, documents: dict[int, str]) -> None:
-    rows = [{"id": id, "words": f"{_course_word(course_id)} {words}".strip()} for id, words in documents.items()]
+    # SQLite writes out a new part of its index whenever an id is lower than the one before.
+    rows = [{"id": id, "words": f"{_course_word(course_id)} {documents[id]}".strip()} for id in sorted(documents)]
     if not rows:
         return
     if is_sqlite(session):

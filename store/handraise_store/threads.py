@@ -1,6 +1,6 @@
 """Stored threads and posts, and reading them back in the shape that the models take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum, StrEnum
@@ -18,6 +18,8 @@ from handraise_store.members import Seat
 
 _post_decoder = msgspec.json.Decoder(Post)
 _thread_decoder = msgspec.json.Decoder(Thread)
+_FILTERS = ("forum", "cohort")
+"""An index that ends with these can be filtered without reading the table."""
 
 
 class Stale(IntEnum):
@@ -57,8 +59,12 @@ class StoredThread(Base):
     version: Mapped[int] = mapped_column(default=1)
     stale: Mapped[int | None]
 
-    # For reports: set when a student opened the thread.
+    # For reports.
+    opened_at: Mapped[datetime | None]
+    """None for a thread that the forum no longer shows."""
+    post_count: Mapped[int] = mapped_column(default=0)
     asked_at: Mapped[datetime | None]
+    """Set when a student opened the thread."""
     answer_seconds: Mapped[float | None]
 
     # Its row in the queue, which `rows` works out.
@@ -88,11 +94,13 @@ class StoredThread(Base):
     __table_args__ = (
         UniqueConstraint("course_id", "external_id"),
         Index(None, "course_id", "last_post_at"),
-        Index(None, "course_id", "asked_at", "answer_seconds", "forum", "cohort"),
-        _partial("by_need", "course_id", "place", "score", "id", where="place IS NOT NULL"),
-        _partial("by_wait", "course_id", "place", "waiting_since", where="place IS NOT NULL"),
+        Index("ix_threads_report", "course_id", "opened_at", "post_count", "asked_at", "answer_seconds", *_FILTERS),
+        _partial("by_need", "course_id", "place", "score", "id", *_FILTERS, "owner_id", where="place IS NOT NULL"),
+        _partial("by_wait", "course_id", "place", "waiting_since", "id", where="place IS NOT NULL"),
+        _partial("by_age", "course_id", "place", "last_post_at", "id", where="place IS NOT NULL"),
         _partial("flagged", "course_id", "place", "flagged_since", where="flagged_since IS NOT NULL"),
-        _partial("owned", "owner_id", "place", where="owner_id IS NOT NULL"),
+        _partial("owned", "owner_id", "course_id", "place", where="owner_id IS NOT NULL"),
+        _partial("mentioning", "course_id", "place", "mentioned", where="mentioned <> ''"),
         _partial("stale", "course_id", "stale", "last_post_at", where="stale IS NOT NULL"),
         _partial("review", "review_at", where="review_at IS NOT NULL"),
     )
@@ -210,12 +218,12 @@ def visible_from(seat: Seat) -> ColumnElement[bool]:
 
 
 def mark_stale(session: Session, course_id: int, why: Stale, *only: ColumnElement[bool]) -> None:
-    """The new version also stops a score that is being worked out from being saved."""
-    stale = case((StoredThread.stale == Stale.CHANGED, Stale.CHANGED.value), else_=why.value)
-    threads = update(StoredThread).where(StoredThread.course_id == course_id, *only)
-    session.execute(
-        threads.values(stale=stale, version=StoredThread.version + 1), execution_options={"synchronize_session": False}
-    )
+    _mark_stale(session, why, StoredThread.course_id == course_id, *only)
+
+
+def mark_changed(session: Session, ids: Collection[int]) -> None:
+    # Given the course too, a database without statistics reads all its threads to find these few.
+    _mark_stale(session, Stale.CHANGED, StoredThread.id.in_(ids))
 
 
 def mark_waiting_stale(session: Session, course_id: int) -> None:
@@ -231,3 +239,10 @@ def lock_threads(session: Session, ids: Sequence[int]) -> dict[int, int]:
     """Keep other writers off these threads until the commit. Returns their versions."""
     query = select(StoredThread.id, StoredThread.version).where(StoredThread.id.in_(ids)).order_by(StoredThread.id)
     return dict(session.execute(query.with_for_update(key_share=True)).all())
+
+
+def _mark_stale(session: Session, why: Stale, *which: ColumnElement[bool]) -> None:
+    """The new version also stops a score that is being worked out from being saved."""
+    stale = case((StoredThread.stale == Stale.CHANGED, Stale.CHANGED.value), else_=why.value)
+    marked = update(StoredThread).where(*which).values(stale=stale, version=StoredThread.version + 1)
+    session.execute(marked, execution_options={"synchronize_session": False})

@@ -275,6 +275,8 @@ def upgrade() -> None:
         sa.Column("missing", sa.Boolean(), nullable=False),
         sa.Column("version", NUMBER, nullable=False),
         sa.Column("stale", NUMBER, nullable=True),
+        sa.Column("opened_at", TIME, nullable=True),
+        sa.Column("post_count", NUMBER, nullable=False),
         sa.Column("asked_at", TIME, nullable=True),
         sa.Column("answer_seconds", sa.Double(), nullable=True),
         sa.Column("place", sa.Text(), nullable=True),
@@ -301,9 +303,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
+        "ix_threads_by_age",
+        "threads",
+        ["course_id", "place", "last_post_at", "id"],
+        unique=False,
+        sqlite_where=sa.text("place IS NOT NULL"),
+        postgresql_where=sa.text("place IS NOT NULL"),
+    )
+    op.create_index(
         "ix_threads_by_need",
         "threads",
-        ["course_id", "place", "score", "id"],
+        ["course_id", "place", "score", "id", "forum", "cohort", "owner_id"],
         unique=False,
         sqlite_where=sa.text("place IS NOT NULL"),
         postgresql_where=sa.text("place IS NOT NULL"),
@@ -311,16 +321,10 @@ def upgrade() -> None:
     op.create_index(
         "ix_threads_by_wait",
         "threads",
-        ["course_id", "place", "waiting_since"],
+        ["course_id", "place", "waiting_since", "id"],
         unique=False,
         sqlite_where=sa.text("place IS NOT NULL"),
         postgresql_where=sa.text("place IS NOT NULL"),
-    )
-    op.create_index(
-        op.f("ix_threads_course_id_asked_at_answer_seconds_forum_cohort"),
-        "threads",
-        ["course_id", "asked_at", "answer_seconds", "forum", "cohort"],
-        unique=False,
     )
     op.create_index(op.f("ix_threads_course_id_last_post_at"), "threads", ["course_id", "last_post_at"], unique=False)
     op.create_index(
@@ -332,12 +336,26 @@ def upgrade() -> None:
         postgresql_where=sa.text("flagged_since IS NOT NULL"),
     )
     op.create_index(
+        "ix_threads_mentioning",
+        "threads",
+        ["course_id", "place", "mentioned"],
+        unique=False,
+        sqlite_where=sa.text("mentioned <> ''"),
+        postgresql_where=sa.text("mentioned <> ''"),
+    )
+    op.create_index(
         "ix_threads_owned",
         "threads",
-        ["owner_id", "place"],
+        ["owner_id", "course_id", "place"],
         unique=False,
         sqlite_where=sa.text("owner_id IS NOT NULL"),
         postgresql_where=sa.text("owner_id IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_threads_report",
+        "threads",
+        ["course_id", "opened_at", "post_count", "asked_at", "answer_seconds", "forum", "cohort"],
+        unique=False,
     )
     op.create_index(
         "ix_threads_review",

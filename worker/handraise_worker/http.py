@@ -17,6 +17,7 @@ from typing import Any, Self
 import httpcore2
 import httpx2
 
+from handraise_models.repair import repaired_json
 from handraise_models.threads import MAX_NESTING
 from handraise_worker.forums.errors import (
     AuthError,
@@ -111,8 +112,7 @@ class Answer:
         if self.is_web_page:
             raise ForumError(f"{self.host} sent a web page instead of data. It may be down, or the address is wrong.")
         try:
-            # Unlike the faster parsers, this one accepts lone surrogates, which real posts contain.
-            return json.loads(self.body.decode("utf-8-sig", errors="replace"))
+            return json.loads(repaired_json(self.body).decode("utf-8-sig", errors="replace"))
         except RecursionError:
             raise Unreadable(f"{self.host} sent JSON nested more than {MAX_NESTING} levels deep.") from None
         except ValueError:

@@ -9,8 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
-_STOP_CHECK_SECONDS = 0.05
-
 
 @dataclass(frozen=True)
 class Request:
@@ -36,6 +34,8 @@ class Response:
 class LocalServer:
     """Serves `respond` on a loopback port, from entering to leaving a `with` block."""
 
+    stop_check_seconds = 0.1
+
     def __init__(self, port: int = 0) -> None:
         self.lock = threading.RLock()
         self.request_count = 0
@@ -43,7 +43,7 @@ class LocalServer:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=[_STOP_CHECK_SECONDS], daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=[self.stop_check_seconds], daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from handraise_models.repair import MAX_ID_LENGTH
 from handraise_worker.forums.connector import Access, Listed, Page
 from handraise_worker.forums.errors import AuthError, ForumError, NoSuchPage, NotFound, Refused, Throttled, Unreadable
 
@@ -29,9 +30,11 @@ def page_of(
         try:
             listed = to_listed(row)
         except Unreadable:
-            complete = False
-        else:
+            listed = None
+        if listed and 0 < len(listed.id) <= MAX_ID_LENGTH:
             threads.setdefault(listed.id, listed)
+        else:
+            complete = False
     if rows and not threads:
         raise Unreadable("The forum's list of threads has an unknown shape.")
     return Page(list(threads.values()), next_cursor, complete)

@@ -41,6 +41,10 @@ class _Assignment(Struct):
     all_dates: list[Any] = []
 
 
+class _View(Struct):
+    participants: list[Any] = []
+
+
 class _TopLevelEntry(Struct):
     id: Id | None = None
     recent_replies: list[Any] = []
@@ -145,8 +149,8 @@ class Canvas(Connector):
         entries = flatten(rows_at(answer, "view", what="The topic"), "replies")
         if answer.get("new_entries") is not None:
             entries += rows_at(answer, "new_entries", what="The topic")
-        participants = answer.get("participants")
-        users = [shaped(raw, User, "A participant") for raw in participants or () if isinstance(raw, dict)]
+        participants = shaped(answer, _View, "The topic").participants
+        users = [shaped(raw, User, "A participant") for raw in participants if isinstance(raw, dict)]
         return entries, {str(user.id): user.display_name for user in users}
 
     def _uncached_entries(self, path: str) -> list[Any]:

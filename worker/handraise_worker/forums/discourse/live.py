@@ -84,11 +84,11 @@ class Discourse(Connector):
         self._list_path = f"{category[0]}.json" if category else "/latest.json"
 
     def survey(self) -> Survey:
-        self.list_threads(None, sweep=False)
+        has_topics = bool(self.list_threads(None, sweep=False).threads)
         blind_spots: list[str] = []
         if not self._credentials():
             blind_spots.append("Without an API key, only public categories are read.")
-        if not self._categories:
+        if has_topics and not self._categories:
             blind_spots.append("Category names cannot be read, so categories are shown by number.")
         rosters = {
             group: optional(partial(self._members, group), blind_spots, f"The members of {group} cannot be read.")

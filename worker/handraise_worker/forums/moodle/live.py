@@ -139,7 +139,7 @@ class Moodle(Connector):
             to_thread(listed.id, posts, url),
             forum=forum.name if forum else None,
             cohort=f"Group {row.groupid}" if row.groupid > 0 else None,
-            pinned=listed.pinned,
+            pinned=row.pinned,
             closed=row.locked,
         )
 
@@ -211,5 +211,5 @@ def _error(code: str, function: str, host: str) -> ForumError:
 
 def _to_listed(raw: Any, forum_id: int) -> Listed:
     row = shaped(raw, _Row, "A discussion")
-    hint = {"forum": forum_id, "locked": row.locked, "groupid": row.groupid}
+    hint = {"forum": forum_id, "pinned": row.pinned, "locked": row.locked, "groupid": row.groupid}
     return Listed(str(row.discussion), f"{forum_id}:{fingerprint(raw, _WATCHED)}", row.pinned, hint)

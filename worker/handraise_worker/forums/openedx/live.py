@@ -211,7 +211,8 @@ class OpenEdx(Connector):
 
     def _get(self, path: str, params: Params | None = None) -> Any:
         answer = self.client.get(self._lms + path, params, credentials=self._credentials())
-        if answer.status == HTTPStatus.UNAUTHORIZED and self.access.secrets.pop("jwt", None):
+        if answer.status == HTTPStatus.UNAUTHORIZED and "jwt" in self.access.secrets:
+            del self.access.secrets["jwt"]
             answer = self.client.get(self._lms + path, params, credentials=self._credentials())
         return answer.json()
 

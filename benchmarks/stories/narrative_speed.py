@@ -1,0 +1,59 @@
+"""Each command's time and memory on its whole corpus, from cached parses, and the time of a turn of writing."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import HANDRAISE, best_of, run_process
+from benchmarks.stories.rows import DATA, Row, records, stories
+from handraise_models.stories.narrative.continuation.reranker import Reranker
+from handraise_models.stories.narrative.continuation.writer import StoryWriter
+from handraise_models.stories.narrative.weights import NEXT_SENTENCE
+from handraise_models.stories.text.cache import parse_texts
+
+TURNS = 100
+SENTENCES_SO_FAR = 10
+
+
+def speed() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for command, corpus, *options in [
+            ("descriptors", "books"),
+            ("personas", "books"),
+            ("personas", "film-plots"),
+            ("chains", "film-plots"),
+            ("write", "film-plots", "--train", Path(folder) / "reranker"),
+        ]:
+            for _ in parse_texts([row["text"] for row in records(corpus)]):
+                pass  # Fills the cache.
+            # `write` would wait for a writer, so every command gets an empty standard input.
+            run = run_process(
+                [
+                    "sh",
+                    "-c",
+                    'exec "$@" </dev/null',
+                    "sh",
+                    HANDRAISE,
+                    "story",
+                    command,
+                    DATA / f"{corpus}.jsonl.gz",
+                    *options,
+                ]
+            )
+            result = f"{run.seconds:.0f} s, {run.peak_megabytes:,.0f} MB"
+            yield Row(f"Training `story {command}`, {corpus}", "time and memory", result, "", target="600 s, 4 GB")
+
+    writer = StoryWriter(list(stories(records("film-plots"))), Reranker.load(NEXT_SENTENCE))
+    told = [sentence for row in records("story-cloze") for sentence in row["sentences"]]
+    turns = (told[start : start + SENTENCES_SO_FAR] for start in range(TURNS))
+    median, slow = np.percentile([1000 * best_of(partial(writer.suggest, each), repeats=1) for each in turns], [50, 95])
+    yield Row(
+        "A turn of `story write`, 2,000 plots",
+        "median, 95th percentile",
+        f"{median:.0f} ms, {slow:.0f} ms",
+        "",
+        target="200 ms",
+    )

@@ -1,0 +1,1 @@
+"""Four narrative systems: relationship descriptors, personas, event chains and story continuation."""

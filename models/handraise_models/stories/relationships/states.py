@@ -11,11 +11,9 @@ from handraise_models.chains.batch import Indices
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import Progress, no_progress
 from handraise_models.stories.estimator import WEIGHTS
-from handraise_models.stories.relationships.hmm import GaussianHMM, GloballyAwareHMM
-from handraise_models.stories.relationships.pairs import Pair
+from handraise_models.stories.relationships.hmm import GloballyAwareHMM
+from handraise_models.stories.relationships.interactions import Interactions
 from handraise_models.stories.vectors import Vectors, bags, embed, unit_rows
-
-__all__ = ["GaussianHMM", "RelationshipStates", "course_distance", "course_of", "pair_words", "state_words"]
 
 WEIGHTS_FILE = "states.model"
 DIMENSIONS = 128
@@ -59,9 +57,9 @@ class RelationshipStates(GloballyAwareHMM):
         return [next(paths) if steps else np.zeros(0, np.intp) for steps in pairs]
 
 
-def pair_words(pair: Pair) -> Steps:
+def steps_of(interactions: Interactions) -> Steps:
     """The words of each shared sentence that has any."""
-    return [words for words in pair.interactions.words if words]
+    return [words for words in interactions.words if words]
 
 
 def step_vectors(pairs: Sequence[Steps]) -> list[Vectors]:
@@ -97,8 +95,13 @@ def course_of(path: Indices) -> list[int]:
     return [int(np.bincount(part).argmax()) for part in parts]
 
 
+def nearest_courses(course: Sequence[int], others: Sequence[Sequence[int]]) -> list[tuple[int, float]]:
+    """A pair's analogies: the position and distance of each other course, nearest first."""
+    return sorted(enumerate(course_distance(course, other) for other in others), key=lambda found: found[1])
+
+
 def course_distance(one: Sequence[int], other: Sequence[int]) -> float:
-    """Edit distance, from 0 for the same course to 1. The pair with the nearest course is a pair's analogy."""
+    """Edit distance, from 0 for the same course to 1."""
     costs = list(range(len(other) + 1))
     for row, state in enumerate(one, start=1):
         above, costs = costs, [row]

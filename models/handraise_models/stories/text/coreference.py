@@ -20,6 +20,7 @@ NARRATOR = 0
 LISTED_GENDER_VOTES = 8
 PRONOUN_REACH = 12  # Tokens after a name in which "he" or "she" counts toward its gender.
 CALLS_TO_NAME_THE_NARRATOR = 3
+SHORT_STORY = 20_000  # Tokens. In one, "the duke" may come well before the duke's name.
 _ONE_EACH = frozenset(
     "mother father wife husband uncle aunt niece nephew grandmother grandfather master mistress".split()
 )
@@ -184,13 +185,13 @@ def _name_genders(parse: Parse, references: Sequence[Reference], counts: Counter
 
 
 def _bearers_with_offices(parse: Parse, references: Sequence[Reference], bearers: Mapping[Name, int]) -> list[int]:
-    """Each name's character, and for "the doctor" whoever with that title was last named, or first will be."""
-    offices: dict[int, set[str]] = defaultdict(set)
-    holder: dict[str, int] = {}
-    for reference in references:
-        if reference.name and reference.name.title in OFFICES:
-            offices[bearers[reference.name] + 1].add(reference.name.title)
-            holder.setdefault(reference.name.title, bearers[reference.name] + 1)
+    """Each name's character, and for "the doctor" the last one named of those who usually bear that title."""
+    titled = Counter((r.name.title, bearers[r.name] + 1) for r in references if r.name and r.name.title in OFFICES)
+    offices: dict[int, list[str]] = defaultdict(list)
+    for (title, who), count in titled.items():
+        if 2 * count >= max(n for (other, _), n in titled.items() if other == title):
+            offices[who].append(title)
+    holder = {title: who for who, titles in offices.items() for title in titles if len(parse) < SHORT_STORY}
     found = []
     for reference in references:
         who = NOBODY

@@ -36,7 +36,7 @@ OFFICES = LANDED_RANKS | frozenset(
 )
 PARTICLES = frozenset("de del della di da du la le van von der st".split())
 ORDINALS = frozenset("first second third fourth fifth".split())
-_EPITHETS = frozenset("the a an old elder young younger little poor dear good".split())
+_EPITHETS = frozenset("the a an old long elder young younger little poor dear good".split())
 _SAME_TITLE = {"mister": "mr", "dr": "doctor", "capt": "captain", "col": "colonel", "m": "monsieur", "mme": "madame"}
 _MARRIED = frozenset("mrs lady madame madam mistress signora senora frau widow countess duchess queen".split())
 _NICKNAMES = {
@@ -194,7 +194,8 @@ def _bearers_of_title(name: Name, count: int, people: Mapping[int, _Person], alo
         n for n, person in people.items() if name.title in person.titles and word in (person.first, person.last)
     ]:
         return same_title
-    if name.title not in ("mr", "mrs") and (by_first := [n for n, person in people.items() if person.first == word]):
+    by_first = [number for number, person in people.items() if person.first in (word, _NICKNAMES.get(word))]
+    if by_first and name.title not in ("mr", "mrs"):
         return by_first
     family = {
         number: person

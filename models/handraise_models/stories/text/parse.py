@@ -49,6 +49,10 @@ class Parse:
         """The last token that starts at or before a character offset."""
         return max(0, int(self.offsets.searchsorted(np.int32(offset), side="right")) - 1)
 
+    def end_of(self, token: int) -> int:
+        """The character offset just past a token."""
+        return int(self.offsets[token]) + len(self.words[token])
+
     def children(self, token: int) -> list[int]:
         order, bounds = self._dependents
         return order[bounds[token] : bounds[token + 1]]
@@ -64,8 +68,7 @@ class Parse:
         """The original wording of a run of tokens, on one line."""
         if not tokens:
             return ""
-        end = self.offsets[tokens[-1]] + len(self.words[tokens[-1]])
-        return " ".join(self.text[self.offsets[tokens[0]] : end].split())
+        return " ".join(self.text[self.offsets[tokens[0]] : self.end_of(tokens[-1])].split())
 
     @cached_property
     def _dependents(self) -> tuple[list[int], list[int]]:

@@ -13,6 +13,8 @@ from handraise_models.stories.text.quotes import find_turns
 from handraise_models.stories.text.references import Form, Reference, find_references
 from handraise_models.stories.text.story import NOBODY, Character, Document, Gender, Mention, Speech, Story
 
+NOUNS_PER_STRAY_NAME = 12  # Someone who is nearly always "my mother" is listed as that.
+
 
 def analyse(text: str, title: str = "", progress: Progress = no_progress) -> Story:
     return next(analyse_all([Document(title, text, title)], progress))
@@ -59,14 +61,19 @@ def _story(document: Document, parse: Parse) -> Story:
 
 
 def _character(parse: Parse, references: Sequence[Reference], gender: Gender, is_narrator: bool) -> Character:
-    def commonest(*forms: Form) -> list[str]:
-        wordings = Counter(_wording(parse, reference) for reference in references if reference.form in forms)
-        return [wording for wording, _ in wordings.most_common()]
+    def wordings(*forms: Form) -> Counter[str]:
+        return Counter(_wording(parse, reference) for reference in references if reference.form in forms)
 
-    aliases = commonest(Form.NAME)
-    described = aliases or (["the narrator"] if is_narrator else commonest(Form.NOUN))
-    name = (described or commonest(Form.PLURAL_NOUN) or commonest(*Form))[0]
-    return Character(name, tuple(aliases), gender, len(references), bool(described), is_narrator)
+    names, nouns = wordings(Form.NAME), wordings(Form.NOUN)
+    if is_narrator and not names:
+        usual = Counter(["the narrator"])
+    elif nouns.total() > NOUNS_PER_STRAY_NAME * names.total() and not is_narrator:
+        usual = nouns
+    else:
+        usual = names
+    ((name, _),) = (usual or wordings(Form.PLURAL_NOUN) or wordings(*Form)).most_common(1)
+    aliases = tuple(alias for alias, _ in names.most_common())
+    return Character(name, aliases, gender, len(references), bool(usual), is_narrator)
 
 
 def _wording(parse: Parse, reference: Reference) -> str:

@@ -1,0 +1,1 @@
+"""Whether a wish comes true (section 6.6 of the dissertation)."""

@@ -1,10 +1,11 @@
 """Uploaded files, held in parts until a worker has imported them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from typing import IO, Any
 
-from sqlalchemy import ForeignKey, LargeBinary, delete, select
+from sqlalchemy import ForeignKey, LargeBinary, delete, exists, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_store.base import Base, Id, UserId
@@ -45,6 +46,18 @@ def save_upload(db: Database, upload: Upload, source: IO[bytes]) -> None:
 def copy_upload(session: Session, upload_id: int, target: IO[bytes]) -> None:
     parts = select(UploadPart.data).filter_by(upload_id=upload_id).order_by(UploadPart.number)
     target.writelines(session.scalars(parts.execution_options(yield_per=1)))
+
+
+def recent_uploads(session: Session, course_id: int, limit: int) -> Sequence[Upload]:
+    return session.scalars(select(Upload).filter_by(course_id=course_id).order_by(Upload.id.desc()).limit(limit)).all()
+
+
+def has_contents(session: Session, upload_id: int) -> bool:
+    return bool(session.scalar(select(exists().where(UploadPart.upload_id == upload_id))))
+
+
+def remove_upload(session: Session, upload_id: int) -> None:
+    session.execute(delete(Upload).filter_by(id=upload_id))
 
 
 def drop_contents(session: Session, upload_id: int) -> None:

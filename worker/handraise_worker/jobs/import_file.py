@@ -114,7 +114,7 @@ def import_job(app: Installation, upload_id: int, progress: Progress) -> Done:
         copy.flush()
         threads = read_export(Path(copy.name), msgspec.convert(upload.options, ImportOptions), name=upload.name)
         try:
-            imported = import_threads(app, slug, threads, progress)
+            imported = import_threads(app, slug, threads, progress, upload.options.get("staff", ()))
         except (DatabaseUnavailable, LeaseLost):
             raise
         except HandraiseError as error:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from handraise_models.plain import printable
 from handraise_store.base import chunks
 from handraise_store.courses import Course
-from handraise_store.reports import Question, Report
+from handraise_store.reports import TOPICS_FROM, Question, Report
 
 _NOTHING = "–"
 _HEADERS = ("id", "title", "forum", "cohort", "url", "asked_at", "wait_hours", "within_target")
@@ -38,6 +38,10 @@ def period_text(report: Report) -> str:
     if first and last:
         return first if first == last else f"{first} to {last}"
     return f"since {first}" if first else f"up to {last}" if last else "the whole course"
+
+
+def topics_text(report: Report) -> str:
+    return f"the latest {TOPICS_FROM:,} questions" if report.questions > TOPICS_FROM else "the questions"
 
 
 def csv_parts(questions: Iterable[Question], course: Course) -> Iterator[bytes]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypedDict
 
-from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, false, func, literal_column, or_, select, union_all
 from sqlalchemy.orm import Session
 
+from handraise_models.plain import storable
 from handraise_store import search
 from handraise_store.accounts import User
 from handraise_store.courses import Course
@@ -18,6 +19,7 @@ from handraise_store.threads import Place, StoredThread, visible_from
 
 MAX_COUNT = 500
 """Counting stops here, so that a page costs the same however long the backlog is."""
+_MAX_OFFSET = 10**9
 
 
 class View(StrEnum):
@@ -56,6 +58,25 @@ class Filter:
     search: str | None = None
 
 
+class RowFields(TypedDict):
+    """A row as other programs get it, from the command line and the API."""
+
+    id: str
+    title: str
+    score: float
+    flagged: bool
+    backlog: bool
+    waiting_since: str | None
+    reasons: list[str]
+    url: str | None
+    overdue: bool
+    waiting: int
+    forum: str | None
+    cohort: str | None
+    owner: str | None
+    version: int
+
+
 @dataclass(frozen=True)
 class Row:
     thread: StoredThread
@@ -67,15 +88,15 @@ class Row:
     def flagged(self) -> bool:
         return self.thread.flagged_since is not None
 
-    def as_json(self) -> dict[str, Any]:
-        thread = self.thread
+    def as_json(self) -> RowFields:
+        thread, since = self.thread, self.thread.waiting_since
         return {
             "id": thread.external_id,
             "title": thread.title,
             "score": thread.score,
             "flagged": self.flagged,
             "backlog": thread.place == Place.BACKLOG,
-            "waiting_since": thread.waiting_since and thread.waiting_since.isoformat().replace("+00:00", "Z"),
+            "waiting_since": since.isoformat().replace("+00:00", "Z") if since else None,
             "reasons": thread.reasons,
             "url": thread.reply_url or thread.url,
             "overdue": self.overdue,
@@ -95,9 +116,18 @@ def is_overdue(thread: StoredThread, course: Course, now: datetime) -> bool:
 def ranked_rows(
     session: Session, seats: Sequence[Seat], filter: Filter, now: datetime, offset: int = 0, limit: int | None = None
 ) -> list[Row]:
+    if not seats or offset > _MAX_OFFSET:
+        return []
     # Threads that wait for nobody have no score or wait to sort by.
     order = _ORDERS[Sort.NEWEST if filter.view == View.ALL else filter.sort]
-    page = _matching(session, seats, filter, now).order_by(*order).offset(offset).limit(limit)
+    if len(seats) == 1 or limit is None:
+        candidates = _matching(session, seats, filter, now)
+    else:
+        # An index holds each course in order, so only each one's first rows need sorting together.
+        firsts = (_matching(session, [seat], filter, now).order_by(*order).limit(offset + limit) for seat in seats)
+        merged = union_all(*(first.subquery().select() for first in firsts))
+        candidates = select(StoredThread.id).where(StoredThread.id.in_(merged)).correlate(None)
+    page = candidates.order_by(*order).offset(offset).limit(limit)
     return _rows(session, seats, StoredThread.id.in_(page), order, now)
 
 
@@ -145,9 +175,9 @@ def _matching(session: Session, seats: Sequence[Seat], filter: Filter, now: date
     in_view = (and_(visible_from(seat), *_view_rules(seat, filter.view, now)) for seat in seats)
     query = select(StoredThread.id).where(or_(false(), *in_view)).correlate(None)
     if filter.forum:
-        query = query.where(StoredThread.forum == filter.forum)
+        query = query.where(StoredThread.forum == storable(filter.forum))
     if filter.cohort:
-        query = query.where(StoredThread.cohort == filter.cohort)
+        query = query.where(StoredThread.cohort == storable(filter.cohort))
     if filter.search:
         query = query.where(search.matches(session, filter.search, [seat.course.id for seat in seats]))
     return query
@@ -170,5 +200,6 @@ def _view_rules(seat: Seat, view: View, now: datetime) -> list[ColumnElement[boo
             names = [user_mention(seat.user.id)] if seat.user else []
             if seat.membership and seat.membership.forum_author:
                 names.append(author_mention(seat.membership.forum_author))
+            rules.append(StoredThread.mentioned != literal_column("''"))  # Spelled as in its index.
             rules.append(or_(false(), *(StoredThread.mentioned.contains(name, autoescape=True) for name in names)))
     return rules

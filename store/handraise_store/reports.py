@@ -28,7 +28,7 @@ _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(2999, 12, 31)
 _HOUR = 3600
 _QUARTER_HOUR = 900
 """Every time zone is a whole number of these from UTC, so times within one share their local hour."""
-_MOST_STEPS = 60
+_MOST_STEPS = 50
 _STARTS: dict[Step, Callable[[date], date]] = {
     "day": lambda day: day,
     "week": lambda day: day - timedelta(days=day.weekday()),
@@ -175,9 +175,13 @@ def _asked(seat: Seat, period: Period) -> list[ColumnElement[bool]]:
     return [*_opened(seat, period), StoredThread.asked_at.is_not(None)]
 
 
-def _columns(session: Session, seat: Seat, period: Period, *columns: Any) -> list[tuple[Any, ...]]:
-    rows = session.connection().execute(select(*columns).where(*_asked(seat, period))).all()
-    return list(zip(*rows, strict=True)) or [()] * len(columns)
+def _columns(session: Session, seat: Seat, period: Period, *columns: Any) -> list[list[Any]]:
+    found: list[list[Any]] = [[] for _ in columns]
+    # Holding every row at once would set the garbage collector off, which takes longer than the query.
+    for rows in session.connection().execute(select(*columns).where(*_asked(seat, period))).partitions(200):
+        for column, values in zip(found, zip(*rows, strict=True), strict=True):
+            column.extend(values)
+    return found
 
 
 def _answers(waits: NDArray[np.float64], course: Course) -> dict[str, Any]:
@@ -196,7 +200,7 @@ def _answers(waits: NDArray[np.float64], course: Course) -> dict[str, Any]:
 
 def _previous(session: Session, seat: Seat, period: Period) -> Answers | None:
     earlier = period.previous()
-    waits = _columns(session, seat, earlier, StoredThread.answer_seconds)[0] if earlier else ()
+    waits = _columns(session, seat, earlier, StoredThread.answer_seconds)[0] if earlier else []
     return Answers(**_answers(np.array(waits, float), seat.course)) if waits else None
 
 
@@ -204,7 +208,7 @@ def _grouped(groups: NDArray[np.intp], count: int, waits: NDArray[np.float64]) -
     return np.split(waits[np.argsort(groups)], np.cumsum(np.bincount(groups, minlength=count)))[:count]
 
 
-def _by_forum(forums: tuple[str | None, ...], waits: NDArray[np.float64], course: Course) -> list[ForumAnswers]:
+def _by_forum(forums: list[str | None], waits: NDArray[np.float64], course: Course) -> list[ForumAnswers]:
     numbers = {forum: number for number, forum in enumerate(set(forums))}
     groups = _grouped(np.fromiter(map(numbers.get, forums), np.intp), len(numbers), waits)
     rows = (ForumAnswers(forum=forum, **_answers(group, course)) for forum, group in zip(numbers, groups, strict=True))

@@ -1,5 +1,7 @@
 """Full-text search. We find the words ourselves, so both databases match alike in every script."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -15,7 +17,11 @@ _MAX_QUERY_WORDS = 20
 # PostgreSQL holds at most 1 MB of words in one row.
 _MAX_DOCUMENT_CHARACTERS = 150_000
 _PREFIX_FROM = 4
-"""A query word this long also finds longer ones: "grade" finds "graded"."""
+"""A query word this long also finds longer ones: "grade" finds "graded". A Korean syllable counts by its letters."""
+# Accents on Latin, Greek and Cyrillic letters, and the vowel marks of Hebrew and Arabic. Searchers leave them out.
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
+_BETWEEN_PHRASES = re.compile(r"[\s,;，、。；]+")
+_MAX_QUERY_CHARACTERS = 1000
 
 
 def document(thread: Thread) -> str:
@@ -46,7 +52,8 @@ def scrub(session: Session) -> None:
 
 def matches(session: Session, query: str, course_ids: Collection[int]) -> ColumnElement[bool]:
     """Threads that hold every word of the query. A word has no quotes in it, so quoting makes it plain text."""
-    words = list(dict.fromkeys(_words(query)))[:_MAX_QUERY_WORDS]
+    phrases = _BETWEEN_PHRASES.split(query[:_MAX_QUERY_CHARACTERS])
+    words = list(dict.fromkeys(word for phrase in phrases for word in _words(phrase)))[:_MAX_QUERY_WORDS]
     if not words or not course_ids:
         return false()
     courses = [_course_word(id) for id in course_ids]
@@ -63,7 +70,7 @@ def matches(session: Session, query: str, course_ids: Collection[int]) -> Column
 def _expression(
     words: Sequence[str], courses: Sequence[str], *, exact: str, prefix: str, both: str, either: str
 ) -> str:
-    terms = [(prefix if len(word) >= _PREFIX_FROM else exact).format(word) for word in words]
+    terms = [(prefix if len(_letters(word)) >= _PREFIX_FROM else exact).format(word) for word in words]
     return both.join([*terms, f"({either.join(map(exact.format, courses))})"])
 
 
@@ -72,11 +79,15 @@ def _course_word(course_id: int) -> str:
     return f"#{course_id}"
 
 
+def _letters(text: str) -> str:
+    return _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", text))
+
+
 def _words(text: str) -> list[str]:
     """Chinese and the like come a character at a time, so neighbours are also joined to keep their order."""
     from handraise_models.words import tokens  # NumPy, which `handraise queue` should not wait for
 
-    words = [word[:_MAX_WORD_LENGTH] for word in tokens(text)]
+    words = [word[:_MAX_WORD_LENGTH] for word in tokens(text if text.isascii() else _letters(text))]
     if text.isascii():
         return words
     pairs = (first + second for first, second in pairwise(words))

@@ -8,7 +8,7 @@ import msgspec
 
 from handraise.cli.context import course_argument, open_course
 from handraise.cli.output import json_option, print_json, print_table, say
-from handraise.report_text import csv_parts, period_text, share_text, wait_text
+from handraise.report_text import csv_parts, period_text, share_text, topics_text, wait_text
 from handraise_models.plain import printable
 from handraise_store.connections import Connection
 from handraise_store.members import Seat
@@ -72,7 +72,7 @@ def _print(made: Report, title: str) -> None:
     print_table(("Forum", *_COLUMNS), ((row.forum or "(none)", *_cells(row)) for row in made.by_forum))
     if made.topics:
         click.echo()
-        print_table(("Topic", *_COLUMNS), ((row.topic, *_cells(row)) for row in made.topics))
+        print_table((f"Topics of {topics_text(made)}", *_COLUMNS), ((row.topic, *_cells(row)) for row in made.topics))
 
 
 def _cells(row: Answers) -> tuple[str, ...]:

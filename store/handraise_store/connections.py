@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Mapped, Session, mapped_column, validates
 
 from handraise_store.base import Base, CourseId
+from handraise_store.listings import Listing
 
 DEFAULT_INTERVAL_SECONDS = 60
 _LATE_AFTER_POLLS = 3
@@ -30,6 +32,7 @@ class Connection(Base):
     course_id: Mapped[CourseId] = mapped_column(primary_key=True)
     platform: Mapped[str]
     url: Mapped[str]
+    host: Mapped[str]
     options: Mapped[dict[str, Any]]
     sealed_secrets: Mapped[str]
     interval_seconds: Mapped[int]
@@ -53,6 +56,18 @@ class Connection(Base):
     """While above zero, the sync is paused because this many threads went at once."""
     deletions_accepted: Mapped[bool] = mapped_column(default=False)
 
+    @validates("url")
+    def _keep_host_in_step(self, key: str, url: str) -> str:
+        self.host = urlsplit(url).netloc.lower()
+        return url
+
+    @property
+    def finished_sweep(self) -> int:
+        return self.sweep if self.sweep_cursor is None else self.sweep - 1
+
+    def unpolled_for(self, now: datetime) -> timedelta:
+        return now - (self.polled_at or self.created_at)
+
     @property
     def interval(self) -> timedelta:
         return timedelta(seconds=self.interval_seconds)
@@ -60,7 +75,7 @@ class Connection(Base):
     def trouble(self, now: datetime) -> Trouble | None:
         if self.error:
             return Trouble("paused" if self.vanished else "failing", self.error)
-        if now - (self.polled_at or self.created_at) > max(_LATE_AFTER_POLLS * self.interval, _LATE_AT_THE_SOONEST):
+        if self.unpolled_for(now) > max(_LATE_AFTER_POLLS * self.interval, _LATE_AT_THE_SOONEST):
             return Trouble(
                 "late",
                 "Polling is late: the forum is limiting our requests, or no handraise server or worker is running.",
@@ -78,6 +93,17 @@ def save_fields(session: Session, connection: Connection, **values: Any) -> None
 def accept_deletions(session: Session, course_id: int) -> None:
     """Let the next sync remove the threads that vanished, however many they are."""
     session.execute(update(Connection).filter_by(course_id=course_id).values(deletions_accepted=True))
+
+
+def remove_connection(session: Session, course_id: int) -> None:
+    """The course keeps its threads. A sync that is running ends at its next step."""
+    for table in (Connection, Listing):
+        session.execute(delete(table).filter_by(course_id=course_id))
+
+
+def is_still_connected(session: Session, connection: Connection) -> bool:
+    made_at = select(Connection.created_at).filter_by(course_id=connection.course_id)
+    return session.scalar(made_at) == connection.created_at
 
 
 def connections_of(session: Session, course_ids: Collection[int]) -> dict[int, Connection]:

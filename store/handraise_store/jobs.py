@@ -1,14 +1,29 @@
 """The one table that holds all work. A job that is lost becomes due again when its offer or lease runs out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, and_, case, delete, literal, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    ForeignKey,
+    UniqueConstraint,
+    and_,
+    case,
+    delete,
+    func,
+    literal,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_store.base import Base, Id, UtcTime, upsert
+from handraise_store.connections import Connection
 from handraise_store.courses import Course
+
+FAILING_PER_LANE = 2
 
 
 class Job(Base):
@@ -28,7 +43,8 @@ class Job(Base):
     lease_until: Mapped[datetime | None]
     attempts: Mapped[int] = mapped_column(default=0)
     """Runs begun since the last success. Counting at the start catches a job that kills its worker."""
-    failures: Mapped[int] = mapped_column(default=0)
+    interrupted: Mapped[bool] = mapped_column(default=False)
+    """The run before the latest one never ended."""
     progress: Mapped[dict[str, Any] | None]
     result: Mapped[str | None]
     error: Mapped[str | None]
@@ -39,6 +55,15 @@ class Job(Base):
     def is_pending(self, now: datetime) -> bool:
         """Running, or waiting for a worker."""
         return self.due_at is not None and self.due_at <= now
+
+
+class FailureCount(Base):
+    """Apart from the jobs, so that it never falls when they are deleted."""
+
+    __tablename__ = "job_failures"
+
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    count: Mapped[int]
 
 
 def request(session: Session, kind: str, subject: int, due_at: datetime, course_id: int | None = None) -> None:
@@ -73,24 +98,55 @@ def jobs_of_kind(session: Session, kind: str, course_id: int | None = None) -> S
     return session.scalars(query.filter_by(course_id=course_id) if course_id else query).all()
 
 
-def anything_to_offer(session: Session, now: datetime) -> bool:
-    return session.scalar(select(Job.id).where(_can_offer(now)).limit(1)) is not None
+def next_in_line(session: Session, now: datetime, kinds: Collection[str], per_lane: int) -> Sequence[int]:
+    """The due jobs that may be offered now.
+
+    A lane is one kind of job on one forum host. Only its first few jobs are out at a time, and fewer of those that
+    failed last time, so a stalled forum or mail server holds a few threads and never all of them.
+    """
+    is_failing, is_waiting = Job.error.is_not(None), _can_offer(now)
+    place = func.row_number().over(
+        partition_by=(Job.kind, Connection.host, is_failing), order_by=(is_waiting, Job.due_at, Job.id)
+    )
+    room = case((is_failing, min(per_lane, FAILING_PER_LANE)), else_=per_lane)
+    due = (
+        select(Job.id, and_(is_waiting, place <= room).label("is_next"))
+        .outerjoin(Connection, Connection.course_id == Job.course_id)
+        .where(Job.due_at <= now, Job.kind.in_(kinds))
+        .subquery()
+    )
+    return session.scalars(select(due.c.id).where(due.c.is_next).limit(_OFFERS_AT_ONCE)).all()
 
 
-def offer_due_jobs(session: Session, now: datetime, lasting: timedelta) -> list[tuple[int, str]]:
-    """The ids and kinds of due jobs, longest due first. Two schedulers cannot both get one."""
+def offer(session: Session, job_ids: Collection[int], now: datetime, lasting: timedelta) -> list[tuple[int, str]]:
+    """The ids and kinds of those that were still free, longest due first. Two schedulers cannot both get one."""
     # Rows that another transaction holds are left for the next tick, so a tick never waits or deadlocks.
-    free = select(Job.id).where(_can_offer(now)).with_for_update(skip_locked=True).correlate(None)
-    offer = update(Job).where(Job.id.in_(free), _can_offer(now)).values(offered_until=now + lasting)
-    rows = session.execute(offer.returning(Job.due_at, Job.id, Job.kind), execution_options=_PLAIN)
-    return [(id, kind) for _, id, kind in sorted(rows.tuples())]
+    free = select(Job.id).where(Job.id.in_(job_ids), _can_offer(now)).with_for_update(skip_locked=True).correlate(None)
+    claim = update(Job).where(Job.id.in_(free), _can_offer(now)).values(offered_until=now + lasting)
+    rows = session.execute(claim.returning(Job.due_at, Job.id, Job.kind), execution_options=_PLAIN)
+    return [(id, kind) for _, id, kind in sorted(rows)]
+
+
+def can_begin(session: Session, job_id: int, now: datetime) -> bool:
+    return session.scalar(select(Job.id).where(Job.id == job_id, _can_start(now))) is not None
 
 
 def begin(session: Session, job_id: int, owner: str, now: datetime, until: datetime) -> Job | None:
     """None when the job is not due or someone else has it, so a message that arrives twice does no harm."""
-    start = update(Job).where(Job.id == job_id, _can_start(now))
-    lease = {"lease_owner": owner, "lease_until": until, "attempts": Job.attempts + 1}
-    return session.scalar(start.values(**lease, requested_for=None, progress=None).returning(Job))
+    return session.scalar(
+        update(Job)
+        .where(Job.id == job_id, _can_start(now))
+        .values(
+            lease_owner=owner,
+            lease_until=until,
+            attempts=Job.attempts + 1,
+            interrupted=Job.lease_owner.is_not(None),
+            requested_for=case((Job.requested_for > now, Job.requested_for)),
+            progress=None,
+        )
+        .returning(Job),
+        execution_options=_PLAIN,
+    )
 
 
 def renew(session: Session, job_id: int, owner: str, until: datetime, progress: dict[str, Any] | None) -> bool:
@@ -119,7 +175,6 @@ def finish(
             lease_owner=None,
             lease_until=None,
             attempts=Job.attempts if retrying else 0,
-            failures=Job.failures + (error is not None),
             progress=None,
             result=result,
             error=error,
@@ -129,11 +184,17 @@ def finish(
     )
 
 
+def count_failure(session: Session, kind: str) -> None:
+    insert = upsert(session, FailureCount).values(kind=kind, count=1)
+    session.execute(insert.on_conflict_do_update(index_elements=["kind"], set_={"count": FailureCount.count + 1}))
+
+
 def purge_finished(session: Session, before: datetime) -> None:
     session.execute(delete(Job).where(Job.due_at.is_(None), Job.finished_at < before))
 
 
 _KEY = ["kind", "subject"]
+_OFFERS_AT_ONCE = 5000
 _PLAIN = {"synchronize_session": False}
 
 

@@ -37,6 +37,8 @@ class Listing(Base):
     wanted: Mapped[int | None]
     read_at: Mapped[datetime | None]
     failures: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[datetime | None]
+    """A thread that keeps failing is left alone until then, unless the list shows a change or a sweep picks it."""
     vanished: Mapped[bool] = mapped_column(default=False)
     """The list no longer shows it, and the forum says that it does not exist."""
 
@@ -45,6 +47,9 @@ class Listing(Base):
         Index("ix_listings_wanted", "course_id", "wanted", "id", sqlite_where=_WANTED, postgresql_where=_WANTED),
         Index(None, "course_id", "vanished"),
     )
+
+
+_IDLE = (Listing.wanted.is_(None) | Listing.retry_at.is_not(None)) & ~Listing.vanished
 
 
 def fingerprints(session: Session, course_id: int, external_ids: Collection[str]) -> dict[str, str]:
@@ -61,7 +66,7 @@ def record_changed(
     session: Session, course_id: int, sweep: int, why: Wanted, rows: Sequence[tuple[str, str, dict[str, Any]]]
 ) -> None:
     """Save the id, fingerprint and hint of rows that are new or differ, and queue their threads for reading."""
-    fresh = {"sweep": sweep, "listed": True, "wanted": why.value, "failures": 0, "vanished": False}
+    fresh = {"sweep": sweep, "listed": True, "wanted": why.value, "failures": 0, "retry_at": None, "vanished": False}
     values = {
         id: {"course_id": course_id, "external_id": id, "fingerprint": fingerprint, "hint": hint, **fresh}
         for id, fingerprint, hint in rows
@@ -95,17 +100,30 @@ def unlist(session: Session, course_id: int, external_ids: Collection[str]) -> N
 
 def want_rechecks(session: Session, course_id: int, limit: int | None) -> None:
     """Queue the neediest threads and those unread for longest: edits and deletions need not show in the list."""
-    idle = Listing.wanted.is_(None) & ~Listing.vanished
     neediest = select(StoredThread.external_id).filter_by(course_id=course_id, place=Place.CURRENT)
-    stalest = select(Listing.external_id).where(Listing.course_id == course_id, idle).order_by(Listing.read_at)
+    stalest = select(Listing.external_id).where(Listing.course_id == course_id, _IDLE).order_by(Listing.read_at)
     for query in (neediest.order_by(StoredThread.score.desc()), stalest):
-        for some in chunks(session.scalars(query.limit(limit)).all()):
-            _change(session, course_id, idle & Listing.external_id.in_(some), wanted=Wanted.RECHECK.value)
+        recheck(session, course_id, session.scalars(query.limit(limit)).all())
 
 
-def next_to_read(session: Session, course_id: int, limit: int, passed_over: Collection[int]) -> Sequence[Listing]:
+def recheck(session: Session, course_id: int, external_ids: Collection[str]) -> None:
+    for some in chunks(external_ids):
+        _change(session, course_id, _IDLE & Listing.external_id.in_(some), wanted=Wanted.RECHECK.value, retry_at=None)
+
+
+def next_to_read(
+    session: Session, course_id: int, now: datetime, limit: int, passed_over: Collection[int]
+) -> Sequence[Listing]:
     query = select(Listing).where(Listing.course_id == course_id, _WANTED, Listing.id.not_in(passed_over))
-    return session.scalars(query.order_by(Listing.wanted, Listing.id).limit(limit)).all()
+    rested = query.where(Listing.retry_at.is_(None) | (Listing.retry_at <= now))
+    return session.scalars(rested.order_by(Listing.wanted, Listing.id).limit(limit)).all()
+
+
+def lock_unchanged(session: Session, seen: Sequence[Listing]) -> dict[int, Listing]:
+    """The stored copies, by id, of those that no other sync has read or listed anew since they were seen."""
+    before = {listing.id: (listing.fingerprint, listing.read_at) for listing in seen}
+    stored = session.scalars(select(Listing).where(Listing.id.in_(before)).order_by(Listing.id).with_for_update())
+    return {listing.id: listing for listing in stored if before[listing.id] == (listing.fingerprint, listing.read_at)}
 
 
 def count_listings(session: Session, course_id: int, *only: ColumnElement[bool]) -> int:
@@ -113,7 +131,7 @@ def count_listings(session: Session, course_id: int, *only: ColumnElement[bool])
 
 
 def count_unread(session: Session, course_id: int) -> int:
-    return count_listings(session, course_id, Listing.wanted <= Wanted.FOUND_BY_SWEEP.value)
+    return count_listings(session, course_id, Listing.wanted <= Wanted.FOUND_BY_SWEEP.value, Listing.retry_at.is_(None))
 
 
 def vanished_ids(session: Session, course_id: int) -> Sequence[str]:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,40 +22,66 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
+def new_key() -> str:
+    return secrets.token_hex(32)
+
+
 @dataclass
 class Installation:
     settings: Settings
     db: Database
     now: Callable[[], datetime] = utc_now
 
-    @cached_property
+    @property
     def secret_keys(self) -> list[str]:
         """The key in use, then those that it replaced."""
-        return [self.settings.secret_key or self._generated_key(), *comma_separated(self.settings.old_secret_keys)]
+        if not self.settings.secret_key:
+            self._generate_key()
+        current = [self.settings.secret_key] if self.settings.secret_key else self.generated_keys()
+        return [*current, *comma_separated(self.settings.old_secret_keys)]
 
-    @cached_property
+    @property
     def vault(self) -> "Vault":
+        """Made anew each time, so that a running server follows `handraise rotate-key`."""
         from handraise_worker.vault import Vault
 
-        return Vault(self.secret_keys)
+        # What was sealed before a key was set, such as before a move to PostgreSQL, still opens.
+        return Vault([*self.secret_keys, *self.generated_keys()])
 
     @property
     def lease(self) -> timedelta:
         return timedelta(seconds=self.settings.lease_seconds)
 
-    def _generated_key(self) -> str:
+    @property
+    def key_file(self) -> Path:
+        return self.settings.home_folder / "secret-key"
+
+    def generated_keys(self) -> list[str]:
+        return self.key_file.read_text().split() if os.access(self.key_file, os.R_OK) else []
+
+    def save_generated_keys(self, keys: list[str]) -> None:
+        self._draft_of(keys).replace(self.key_file)
+
+    def _generate_key(self) -> None:
         if not self.db.is_sqlite:
             raise HandraiseError(
                 "Set HANDRAISE_SECRET_KEY, to the same value for every process. Make one with `openssl rand -hex 32`."
             )
-        path = _private_folder(self.settings.home_folder) / "secret-key"
-        if not path.exists():
+        if not self.key_file.exists():
+            draft = self._draft_of([new_key()])
             # A link appears whole or not at all, so two processes that start together agree on one key.
-            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-                draft.write(secrets.token_hex(32))
-                draft.flush()
-                os.link(draft.name, path)
-        return path.read_text().strip()
+            with suppress(FileExistsError):
+                self.key_file.hardlink_to(draft)
+            draft.unlink()
+        if not self.generated_keys():
+            raise HandraiseError(f"{self.key_file} is empty or unreadable. Put it back, or delete it to get a new key.")
+
+    def _draft_of(self, keys: list[str]) -> Path:
+        with tempfile.NamedTemporaryFile("w", dir=_private_folder(self.key_file.parent), delete=False) as draft:
+            draft.write("\n".join(keys))
+            draft.flush()
+            os.fsync(draft.fileno())
+        return Path(draft.name)
 
 
 def open_database(settings: Settings) -> Database:

@@ -31,7 +31,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     starter: str | None = None
     private_hosts: str = ""
     requests_per_minute: Annotated[int, Meta(gt=0)] | None = None
-    lease_seconds: Annotated[float, Meta(ge=1)] = 20.0
+    jobs_per_host: Annotated[int, Meta(gt=0)] = 8
+    lease_seconds: Annotated[float, Meta(ge=1, le=3600)] = 20.0
 
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
@@ -68,9 +69,9 @@ def comma_separated(text: str) -> list[str]:
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
     given = {
-        name.removeprefix(PREFIX).lower(): value
+        name.removeprefix(PREFIX).lower(): value.strip()
         for name, value in environment.items()
-        if name.startswith(PREFIX) and value
+        if name.startswith(PREFIX) and value.strip()
     }
     try:
         settings = msgspec.convert(given, Settings, strict=False)
@@ -82,6 +83,8 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
     _check_address("BROKER_URL", settings.broker_url, "redis", "rediss")
     if settings.secret_key and len(settings.secret_key) < _MIN_SECRET_LENGTH:
         raise HandraiseError(f"{PREFIX}SECRET_KEY is too short. Make one with `openssl rand -hex 32`.")
+    if "," in (settings.secret_key or ""):
+        raise HandraiseError(f"{PREFIX}SECRET_KEY may hold no comma. Make one with `openssl rand -hex 32`.")
     if settings.oidc_issuer and not settings.oidc_client_id:
         raise HandraiseError(f"{PREFIX}OIDC_ISSUER also needs {PREFIX}OIDC_CLIENT_ID.")
     return settings

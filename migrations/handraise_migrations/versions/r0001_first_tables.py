@@ -78,12 +78,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "job_failures",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("count", NUMBER, nullable=False),
+        sa.PrimaryKeyConstraint("kind", name=op.f("pk_job_failures")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "outbox",
         sa.Column("id", NUMBER, nullable=False),
         sa.Column("message_id", sa.Text(), nullable=False),
         sa.Column("recipient", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
-        sa.Column("headers", sa.JSON(), nullable=False),
+        sa.Column("headers", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("created_at", TIME, nullable=False),
         sa.Column("sent_at", TIME, nullable=True),
         sa.Column("kept", sa.Boolean(), nullable=False),
@@ -117,11 +124,45 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "alert_settings",
+        sa.Column("course_id", NUMBER, nullable=False),
+        sa.Column("bursts", sa.Boolean(), nullable=False),
+        sa.Column("escalation", sa.Boolean(), nullable=False),
+        sa.Column("by_mail", sa.Boolean(), nullable=False),
+        sa.Column("sealed_webhook", sa.Text(), nullable=True),
+        sa.Column("work_days", sa.JSON(), nullable=False),
+        sa.Column("work_from", NUMBER, nullable=False),
+        sa.Column("work_until", NUMBER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["course_id"], ["courses.id"], name=op.f("fk_alert_settings_course_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("course_id", name=op.f("pk_alert_settings")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "alerts",
+        sa.Column("id", NUMBER, nullable=False),
+        sa.Column("course_id", NUMBER, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("latest_at", TIME, nullable=False),
+        sa.Column("mails", NUMBER, nullable=False),
+        sa.Column("webhook_sent_at", TIME, nullable=True),
+        sa.Column("webhook_error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_alerts_course_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alerts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_alerts_course_id_kind_latest_at"), "alerts", ["course_id", "kind", "latest_at"], unique=False
+    )
+    op.create_table(
         "connections",
         sa.Column("course_id", NUMBER, nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
-        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("sealed_secrets", sa.Text(), nullable=False),
         sa.Column("interval_seconds", NUMBER, nullable=False),
         sa.Column("created_at", TIME, nullable=False),
@@ -175,8 +216,8 @@ def upgrade() -> None:
         sa.Column("lease_owner", sa.Text(), nullable=True),
         sa.Column("lease_until", TIME, nullable=True),
         sa.Column("attempts", NUMBER, nullable=False),
-        sa.Column("failures", NUMBER, nullable=False),
-        sa.Column("progress", sa.JSON(), nullable=True),
+        sa.Column("interrupted", sa.Boolean(), nullable=False),
+        sa.Column("progress", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("result", sa.Text(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("finished_at", TIME, nullable=True),
@@ -188,17 +229,28 @@ def upgrade() -> None:
     op.create_index(op.f("ix_jobs_course_id"), "jobs", ["course_id"], unique=False)
     op.create_index(op.f("ix_jobs_due_at"), "jobs", ["due_at"], unique=False)
     op.create_table(
+        "listening",
+        sa.Column("course_id", NUMBER, nullable=False),
+        sa.Column("since", TIME, nullable=False),
+        sa.Column("after_post_id", NUMBER, nullable=False),
+        sa.Column("compared_up_to", NUMBER, nullable=False),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_listening_course_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("course_id", name=op.f("pk_listening")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "listings",
         sa.Column("id", NUMBER, nullable=False),
         sa.Column("course_id", NUMBER, nullable=False),
         sa.Column("external_id", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
-        sa.Column("hint", sa.JSON(), nullable=False),
+        sa.Column("hint", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("sweep", NUMBER, nullable=False),
         sa.Column("listed", sa.Boolean(), nullable=False),
         sa.Column("wanted", NUMBER, nullable=True),
         sa.Column("read_at", TIME, nullable=True),
         sa.Column("failures", NUMBER, nullable=False),
+        sa.Column("retry_at", TIME, nullable=True),
         sa.Column("vanished", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_listings_course_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_listings")),
@@ -238,7 +290,7 @@ def upgrade() -> None:
         sa.Column("promoted", sa.Boolean(), nullable=False),
         sa.Column("in_use", sa.Boolean(), nullable=False),
         sa.Column("verdict", sa.Text(), nullable=False),
-        sa.Column("card", sa.JSON(), nullable=True),
+        sa.Column("card", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_models_course_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
@@ -305,7 +357,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_threads_by_age",
         "threads",
-        ["course_id", "place", "last_post_at", "id"],
+        ["course_id", "place", "last_post_at", "id", "forum", "cohort"],
         unique=False,
         sqlite_where=sa.text("place IS NOT NULL"),
         postgresql_where=sa.text("place IS NOT NULL"),
@@ -321,12 +373,11 @@ def upgrade() -> None:
     op.create_index(
         "ix_threads_by_wait",
         "threads",
-        ["course_id", "place", "waiting_since", "id"],
+        ["course_id", "place", "waiting_since", "id", "forum", "cohort"],
         unique=False,
         sqlite_where=sa.text("place IS NOT NULL"),
         postgresql_where=sa.text("place IS NOT NULL"),
     )
-    op.create_index(op.f("ix_threads_course_id_last_post_at"), "threads", ["course_id", "last_post_at"], unique=False)
     op.create_index(
         "ix_threads_flagged",
         "threads",
@@ -342,6 +393,9 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("mentioned <> ''"),
         postgresql_where=sa.text("mentioned <> ''"),
+    )
+    op.create_index(
+        "ix_threads_newest", "threads", ["course_id", "last_post_at", "id", "forum", "cohort", "missing"], unique=False
     )
     op.create_index(
         "ix_threads_owned",
@@ -394,7 +448,7 @@ def upgrade() -> None:
         sa.Column("user_id", NUMBER, nullable=False),
         sa.Column("course_id", NUMBER, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("created_at", TIME, nullable=False),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_uploads_course_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_uploads_user_id"), ondelete="CASCADE"),
@@ -466,6 +520,37 @@ def upgrade() -> None:
     op.create_index(op.f("ix_posts_course_id_author"), "posts", ["course_id", "author"], unique=False)
     op.create_index(op.f("ix_posts_thread_id"), "posts", ["thread_id"], unique=False)
     op.create_table(
+        "questions",
+        sa.Column("id", NUMBER, nullable=False),
+        sa.Column("course_id", NUMBER, nullable=False),
+        sa.Column("thread_id", NUMBER, nullable=False),
+        sa.Column("answer_id", NUMBER, nullable=True),
+        sa.Column("asked", sa.LargeBinary(), nullable=False),
+        sa.Column("with_replies", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_questions_course_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["thread_id"], ["threads.id"], name=op.f("fk_questions_thread_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_questions")),
+        sa.UniqueConstraint("thread_id", name=op.f("uq_questions_thread_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_questions_course_id_id"), "questions", ["course_id", "id"], unique=False)
+    op.create_table(
+        "same_questions",
+        sa.Column("thread_id", NUMBER, nullable=False),
+        sa.Column("course_id", NUMBER, nullable=False),
+        sa.Column("group_id", NUMBER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["course_id"], ["courses.id"], name=op.f("fk_same_questions_course_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["thread_id"], ["threads.id"], name=op.f("fk_same_questions_thread_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("thread_id", name=op.f("pk_same_questions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_same_questions_course_id"), "same_questions", ["course_id"], unique=False)
+    op.create_index(op.f("ix_same_questions_group_id"), "same_questions", ["group_id"], unique=False)
+    op.create_table(
         "upload_parts",
         sa.Column("upload_id", NUMBER, nullable=False),
         sa.Column("number", NUMBER, nullable=False),
@@ -476,6 +561,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("upload_id", "number", name=op.f("pk_upload_parts")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "alert_items",
+        sa.Column("id", NUMBER, nullable=False),
+        sa.Column("alert_id", NUMBER, nullable=False),
+        sa.Column("thread_id", NUMBER, nullable=False),
+        sa.Column("post_id", NUMBER, nullable=True),
+        sa.ForeignKeyConstraint(["alert_id"], ["alerts.id"], name=op.f("fk_alert_items_alert_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["post_id"], ["posts.id"], name=op.f("fk_alert_items_post_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["thread_id"], ["threads.id"], name=op.f("fk_alert_items_thread_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alert_items")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_alert_items_alert_id"), "alert_items", ["alert_id"], unique=False)
+    op.create_index(op.f("ix_alert_items_post_id"), "alert_items", ["post_id"], unique=False)
+    op.create_index(op.f("ix_alert_items_thread_id"), "alert_items", ["thread_id"], unique=False)
     op.create_table(
         "marks",
         sa.Column("post_id", NUMBER, nullable=False),
@@ -495,7 +597,7 @@ def upgrade() -> None:
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("verdict", NUMBER, nullable=True),
         sa.Column("watch_word", sa.Text(), nullable=True),
-        sa.Column("explanation", sa.JSON(), nullable=True),
+        sa.Column("explanation", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], name=op.f("fk_scores_course_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["post_id"], ["posts.id"], name=op.f("fk_scores_post_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["thread_id"], ["threads.id"], name=op.f("fk_scores_thread_id"), ondelete="CASCADE"),

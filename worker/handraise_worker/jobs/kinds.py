@@ -12,6 +12,9 @@ MAIL = "mail"
 REVIEW = "review"
 TIDY = "tidy"
 
+LIGHT, HEAVY = "light", "heavy"
+"""The two queues."""
+
 TRAIN_EVERY = timedelta(days=7)
 WHOLE_INSTALLATION = 0
 """The subject of a job that belongs to no course or person."""
@@ -33,6 +36,10 @@ class Kind:
     after_giving_up: timedelta | None = None
     always_on: bool = False
     """One job for the whole installation, which the scheduler starts."""
+
+    @property
+    def queue(self) -> str:
+        return HEAVY if self.heavy else LIGHT
 
 
 KINDS = {

@@ -14,10 +14,16 @@ from handraise_worker.installation import Installation
 from handraise_worker.network import is_loopback
 from handraise_worker.wording import duration
 
+_PATIENCE_ONCE_STARTED = timedelta(minutes=2)
+"""A poll may take several requests, and on a busy host would never end if it gave up its turn half-way."""
+
 
 @contextmanager
 def open_forum(app: Installation, platform: str, access: Access, patience: timedelta) -> Iterator[Connector]:
-    """A connector whose requests wait their turn. A turn further off than `patience` raises `Throttled`."""
+    """A connector whose requests wait their turn.
+
+    `Throttled` is raised when the first turn, or the end of a pause that the host asked for, is beyond `patience`.
+    """
     connector = CONNECTORS[platform]
     # The platforms' limits protect other people's servers; one on this machine only needs its Retry-After obeyed.
     rate = app.settings.requests_per_minute or (None if is_loopback(access.url) else connector.requests_per_minute)
@@ -36,19 +42,18 @@ class _Pace:
     def __init__(self, app: Installation, spacing: timedelta | None, patience: timedelta) -> None:
         self.app, self.spacing, self.patience = app, spacing, patience
         self.host_asked: str | None = None
+        self._patience_in_line = patience
 
     def __call__(self, host: str) -> None:
         self.host_asked = None
-        wait = self._wait_for(host)
-        if wait > self.patience:
+        now = self.app.now()
+        with self.app.db.read() as session:
+            wait, limit = (hosts.blocked_until(session, host) or now) - now, self.patience
+        if self.spacing and wait <= limit:
+            limit = self._patience_in_line
+            with self.app.db.write() as session:
+                wait = hosts.book_request(session, host, now, self.spacing, limit)
+        if wait > limit:
             raise Throttled(f"{host} may not be asked again for {duration(wait)}: it limits how fast we read.", wait)
         time.sleep(max(wait.total_seconds(), 0))
-        self.host_asked = host
-
-    def _wait_for(self, host: str) -> timedelta:
-        now = self.app.now()
-        if self.spacing:
-            with self.app.db.write() as session:
-                return hosts.book_request(session, host, now, self.spacing, self.patience)
-        with self.app.db.read() as session:
-            return (hosts.blocked_until(session, host) or now) - now
+        self.host_asked, self._patience_in_line = host, max(self.patience, _PATIENCE_ONCE_STARTED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 from sqlalchemy.orm import Session
@@ -11,6 +11,7 @@ from handraise_models.plain import storable
 from handraise_models.repair import repaired, within_limits
 from handraise_models.threads import Thread
 from handraise_store import ingest, listings
+from handraise_store.connections import Connection
 from handraise_store.listings import Listing
 from handraise_store.threads import Detail, find_thread, load_threads
 from handraise_worker.forums.connector import Connector, Listed
@@ -20,7 +21,8 @@ from handraise_worker.installation import Installation
 
 _THREADS_AT_ONCE = 50
 _TRIES = 3
-"""After this many failures a thread is left until the list shows a change or a sweep picks it."""
+"""After this many failures a thread no longer fails the poll, and rests for ever longer between tries."""
+_LONGEST_REST = timedelta(days=1)
 _FAILURES_IN_A_ROW = 3
 _PLACEHOLDER_ID = "unreadable"
 
@@ -30,7 +32,7 @@ class Reader:
     """One run's reading. What it has read is saved even when the forum then fails."""
 
     app: Installation
-    course_id: int
+    connection: Connection
     forum: Connector
     should_stop: Callable[[], bool]
     read: int = 0
@@ -40,12 +42,16 @@ class Reader:
     _tried: set[int] = field(default_factory=set)
     _failures_in_a_row: int = 0
 
+    @property
+    def course_id(self) -> int:
+        return self.connection.course_id
+
     def read_some(self) -> bool:
         """Returns False when nothing was left to read."""
-        with self.app.db.read() as session:
-            wanted = listings.next_to_read(session, self.course_id, _THREADS_AT_ONCE, self._tried)
-        outcomes: list[tuple[Listing, Thread | ForumError]] = []
         started = self.app.now()
+        with self.app.db.read() as session:
+            wanted = listings.next_to_read(session, self.course_id, started, _THREADS_AT_ONCE, self._tried)
+        outcomes: list[tuple[Listing, Thread | ForumError]] = []
         try:
             for listing in wanted:
                 outcomes.append((listing, self._fetch(listing)))
@@ -77,10 +83,11 @@ class Reader:
         now = self.app.now()
         with self.app.db.write() as session:
             threads = []
-            for listing, outcome in outcomes:
-                session.add(listing)
+            # A process that was held up past its lease must not put an older copy over a newer one.
+            unchanged = listings.lock_unchanged(session, [listing for listing, _ in outcomes])
+            for listing, outcome in ((unchanged[seen.id], it) for seen, it in outcomes if seen.id in unchanged):
                 if isinstance(outcome, Thread):
-                    listing.wanted, listing.failures, listing.read_at = None, 0, now
+                    listing.wanted, listing.failures, listing.retry_at, listing.read_at = None, 0, None, now
                     threads.append(outcome)
                 elif stand_in := self._note_failure(session, listing, outcome, now):
                     threads.append(stand_in)
@@ -90,14 +97,17 @@ class Reader:
     def _note_failure(self, session: Session, listing: Listing, error: ForumError, now: datetime) -> Thread | None:
         is_denied = isinstance(error, NotFound | Refused)
         # Moodle has no error code for a deleted thread, so an answer that makes no sense counts when it is unlisted.
-        if not listing.listed and (is_denied or isinstance(error, Unreadable)):
-            listing.wanted, listing.vanished = None, True
+        is_gone = not listing.listed and (is_denied or isinstance(error, Unreadable))
+        # Where the list is never complete, only the forum's own word shows a deletion.
+        if is_gone or (isinstance(error, NotFound) and listing.sweep < self.connection.finished_sweep):
+            listing.wanted, listing.retry_at, listing.listed, listing.vanished = None, None, False, True
             return None
         self._tried.add(listing.id)
         listing.failures += 1
         was_only_a_check = listing.wanted is not None and listing.wanted >= listings.Wanted.UNLISTED
         if gave_up := listing.failures >= _TRIES:
-            listing.wanted, listing.read_at = None, now
+            rest = min(timedelta(seconds=2 ** min(listing.failures, 20)), _LONGEST_REST)
+            listing.retry_at, listing.read_at = now + rest, now
         # A thread that is listed but denied is either just deleted or a blind spot, which the survey reports.
         if is_denied or was_only_a_check or not (gave_up or isinstance(error, Unreadable)):
             return None

@@ -1,13 +1,17 @@
 """Keeping a course in step with its live forum: a cheap poll each time, and a slower sweep of the whole list."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from sqlalchemy.orm import Session
 
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import storable
 from handraise_models.progress import Progress
 from handraise_store import ingest, listings, scores
-from handraise_store.connections import Connection, save_fields
+from handraise_store.connections import Connection, is_still_connected, save_fields
 from handraise_store.database import DatabaseUnavailable
 from handraise_store.listings import Wanted
 from handraise_store.threads import Stale
@@ -20,18 +24,24 @@ from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import CourseBusy, LeaseLost, course_lease
 from handraise_worker.jobs.pace import open_forum
 from handraise_worker.jobs.reading import Reader
-from handraise_worker.jobs.run import back_off
+from handraise_worker.jobs.run import back_off, unexpected
 from handraise_worker.jobs.score import judge_flags, score_stale
 from handraise_worker.wording import counted
 
 POLLS_PER_SWEEP = 60
 _RECHECKS_PER_SWEEP = 50
 _SLICE = timedelta(seconds=20)
-"""A job gives up its worker after this long, and polls again before it goes on."""
+"""A job gives up its worker this long after its poll, and polls again before it goes on."""
+_POLLS_BETWEEN_RETRIES = 15
 _JOB_PATIENCE = timedelta(seconds=5)
 _COMMAND_PATIENCE = timedelta(seconds=60)
 _BUSY_RETRY = timedelta(seconds=3)
 _MAX_PAGES = 20_000
+
+
+class NotConnected(HandraiseError):
+    def __init__(self) -> None:
+        super().__init__("This course has no live forum. Add one with `handraise connect`.")
 
 
 class Paused(ForumError):
@@ -49,6 +59,8 @@ class Synced:
     read: int
     changed: int
     finished: bool
+    paused: bool = False
+    """The sweep that decides whether a pause is over has yet to end."""
 
     def __str__(self) -> str:
         return f"Read {counted(self.read, 'thread')}; {self.changed:,} new or changed." if self.read else "No changes."
@@ -61,77 +73,81 @@ def sync_job(app: Installation, course_id: int, progress: Progress) -> Done:
     if connection is None:
         return Done()
     try:
-        synced = sync_course(app, course_id, progress, until=started + _SLICE)
+        synced = sync_course(app, course_id, progress, within=_SLICE)
+    except NotConnected:
+        return Done()
     except CourseBusy:
         return Done(app.now() + _BUSY_RETRY)
     except Throttled as throttled:
         return Done(app.now() + throttled.retry_after)
     except ForumError as error:
-        return Done(app.now() + back_off(connection.failures + 1), error=str(error))
+        rest = min(back_off(connection.failures + 1), _POLLS_BETWEEN_RETRIES * connection.interval)
+        return Done(app.now() + rest, error=str(error))
     return Done(started + connection.interval if synced.finished else app.now(), str(synced))
 
 
 def sync_course(
-    app: Installation, course_id: int, progress: Progress, *, until: datetime | None = None, reread: bool = False
+    app: Installation, course_id: int, progress: Progress, *, within: timedelta | None = None, reread: bool = False
 ) -> Synced:
-    """With `until`, stop by then and leave the rest to the next run. With `reread`, sweep now and read everything."""
-    with course_lease(app, course_id, progress, wait=until is None) as guarded:
+    """With `within`, read for that long and leave the rest. With `reread`, sweep now and read everything."""
+    with course_lease(app, course_id, progress, wait=within is None) as guarded:
         with app.db.read() as session:
             connection = session.get(Connection, course_id)
         if connection is None:
-            raise HandraiseError("This course has no live forum. Add one with `handraise connect`.")
+            raise NotConnected
         started = app.now()
         try:
-            synced = _with_forum(app, connection, guarded, until, reread)
-        except (Throttled, DatabaseUnavailable, LeaseLost):
+            synced = _with_forum(app, connection, guarded, within, reread)
+        except (NotConnected, DatabaseUnavailable, LeaseLost):
             raise
         except HandraiseError as error:
             health.record_failure(app, course_id, error, error.vanished if isinstance(error, Paused) else 0)
             raise
-        health.record_success(app, course_id, started)
+        except Exception as error:
+            health.record_failure(app, course_id, HandraiseError(unexpected(error)), 0)
+            raise
+        if not synced.paused:
+            health.record_success(app, course_id, started if synced.finished else None)
         return synced
 
 
 def _with_forum(
-    app: Installation, connection: Connection, progress: Progress, until: datetime | None, reread: bool
+    app: Installation, connection: Connection, progress: Progress, within: timedelta | None, reread: bool
 ) -> Synced:
     secrets = app.vault.open(connection.sealed_secrets)
     access = Access(connection.url, dict(secrets), connection.options)
     try:
-        with open_forum(app, connection.platform, access, _JOB_PATIENCE if until else _COMMAND_PATIENCE) as forum:
-            return _Sync(app, connection, forum, progress, until, reread).run()
+        with open_forum(app, connection.platform, access, _JOB_PATIENCE if within else _COMMAND_PATIENCE) as forum:
+            return _Sync(app, connection, forum, progress, reread).run(within)
     finally:
         if access.secrets != secrets:
             with app.db.write() as session:
                 stored = session.get(Connection, connection.course_id, with_for_update=True)
                 # A token that someone saved during this run is newer than our renewed one.
-                if stored and stored.sealed_secrets == connection.sealed_secrets:
+                if stored and app.vault.open(stored.sealed_secrets) == secrets:
                     stored.sealed_secrets = app.vault.seal(access.secrets)
 
 
 class _Sync:
     def __init__(
-        self,
-        app: Installation,
-        connection: Connection,
-        forum: Connector,
-        progress: Progress,
-        until: datetime | None,
-        reread: bool,
+        self, app: Installation, connection: Connection, forum: Connector, progress: Progress, reread: bool
     ) -> None:
         self.app, self.connection, self.forum, self.progress = app, connection, forum, progress
-        self.until, self.reread = until, reread
+        self.reread = reread
+        self.until: datetime | None = None
         self.course_id = connection.course_id
-        self.reader = Reader(app, self.course_id, forum, self._out_of_time)
+        self.reader = Reader(app, connection, forum, self._out_of_time)
         self.paused = bool(connection.vanished) and not connection.deletions_accepted
 
-    def run(self) -> Synced:
+    def run(self, within: timedelta | None) -> Synced:
         connection = self.connection
         try:
             is_due = connection.sweep_due_at <= self.app.now() or self.paused
             if self.reread or (is_due and connection.sweep_cursor is None):
                 self._begin_sweep()
             self._poll()
+            # Counted from here, or a forum that is slow to list would never have a thread read.
+            self.until = self.app.now() + within if within else None
             self._read_wanted()
             while connection.sweep_cursor is not None and not self._out_of_time():
                 self._sweep_a_page()
@@ -144,7 +160,14 @@ class _Sync:
             self._score()
         if self.reader.fault:
             raise self.reader.fault
-        return Synced(self.reader.read, self.reader.changed, finished)
+        return Synced(self.reader.read, self.reader.changed, finished, self.paused)
+
+    @contextmanager
+    def _write(self) -> Iterator[Session]:
+        with self.app.db.write() as session:
+            if not is_still_connected(session, self.connection):
+                raise NotConnected
+            yield session
 
     def _out_of_time(self) -> bool:
         return self.until is not None and self.app.now() >= self.until
@@ -162,7 +185,9 @@ class _Sync:
             seen.update(row.id for row in page.threads)
             cursor, complete = page.next, complete and page.complete
             # Pinned threads head the list whatever their age, so an unchanged one proves nothing.
-            reached_known = any(not row.pinned and row not in differing for row in page.threads)
+            # Nor does one above a changed thread, as a sweep may have got to it first.
+            unpinned = [row for row in page.threads if not row.pinned]
+            reached_known = bool(unpinned) and unpinned[-1] not in differing
             sweep_will_follow = self.connection.sweep_cursor == "" and not self.connection.first_read_done
             if cursor is None or sweep_will_follow or (self.forum.lists_by_activity and reached_known):
                 break
@@ -173,7 +198,7 @@ class _Sync:
             with self.app.db.read() as session:
                 absent = listings.listed_ids(session, self.course_id) - seen
         if changed or absent:
-            with self.app.db.write() as session:
+            with self._write() as session:
                 listings.record_changed(session, self.course_id, self.connection.sweep, Wanted.CHANGED, _rows(changed))
                 listings.unlist(session, self.course_id, absent)
 
@@ -184,7 +209,7 @@ class _Sync:
 
     def _begin_sweep(self) -> None:
         survey = self.forum.survey()
-        with self.app.db.write() as session:
+        with self._write() as session:
             save_survey(self.app, session, self.course_id, survey)
             save_fields(
                 session,
@@ -207,16 +232,17 @@ class _Sync:
         except ForumError:
             # The page may be gone for good, as when the list has shrunk; a sweep that starts over gets past it.
             if connection.failures >= health.FAILURES_BEFORE_MAIL:
-                with self.app.db.write() as session:
+                with self._write() as session:
                     save_fields(session, connection, sweep_cursor=None, sweep_due_at=self.app.now())
             raise
         changed = self._differing(page.threads)
         complete = connection.sweep_complete and page.complete
-        with self.app.db.write() as session:
+        with self._write() as session:
             listings.record_changed(session, self.course_id, connection.sweep, Wanted.FOUND_BY_SWEEP, _rows(changed))
             listings.record_seen(session, self.course_id, connection.sweep, [row.id for row in page.threads])
-            if page.next is None and complete:
-                listings.unlist(session, self.course_id, listings.unseen_ids(session, self.course_id, connection.sweep))
+            if page.next is None:
+                unseen = listings.unseen_ids(session, self.course_id, connection.sweep)
+                (listings.unlist if complete else listings.recheck)(session, self.course_id, unseen)
             save_fields(session, connection, sweep_cursor=page.next, sweep_complete=complete)
 
     def _read_wanted(self) -> None:
@@ -225,6 +251,7 @@ class _Sync:
             return
         if self.paused:
             self._pause_if_many_vanished()
+            self.paused = False
         while not self._out_of_time() and self.reader.read_some():
             self._pause_if_many_vanished()
             self._score()
@@ -244,7 +271,7 @@ class _Sync:
         with self.app.db.read() as session:
             vanished = listings.vanished_ids(session, self.course_id)
         if vanished or self.connection.deletions_accepted:
-            with self.app.db.write() as session:
+            with self._write() as session:
                 ingest.remove_threads(session, self.course_id, vanished, self.app.now())
                 listings.forget(session, self.course_id, vanished)
                 save_fields(session, self.connection, deletions_accepted=False)
@@ -254,7 +281,7 @@ class _Sync:
         """A first read meets posts newest first, so its flags were provisional. Judge them again, in post order."""
         if self.connection.first_read_done:
             return
-        with self.app.db.write() as session:
+        with self._write() as session:
             scores.forget_verdicts(session, self.course_id)
             save_fields(session, self.connection, first_read_done=True)
 

@@ -15,7 +15,7 @@ from handraise_worker.settings import Settings
 
 _TIMEOUT_SECONDS = 30
 # A long address folded as encoded words is no longer an address that mail programs can unsubscribe through.
-_POLICY = policy.SMTP.clone(max_line_length=998)
+_POLICY = policy.SMTP.clone(refold_source="none")
 
 
 class MailError(HandraiseError):
@@ -43,7 +43,7 @@ def send(settings: Settings, mail: Mail) -> None:
     except smtplib.SMTPRecipientsRefused as error:
         code, _ = next(iter(error.recipients.values()))
         raise MailError(f"The mail server refused this address (SMTP {code}).", is_final=code >= 500) from error
-    except OSError as error:
+    except (OSError, UnicodeError) as error:
         raise MailError(printable(f"The mail server at {address.hostname} failed: {str(error)[:200]}")) from error
 
 
@@ -63,7 +63,7 @@ def _message(settings: Settings, mail: Mail) -> EmailMessage:
     message["Message-ID"] = mail.message_id
     message["Auto-Submitted"] = "auto-generated"
     for name, value in mail.headers.items():
-        message[name] = value
+        message.set_raw(name, printable(value))
     message.set_content(mail.text, cte="quoted-printable")
     if mail.html:
         message.add_alternative(mail.html, subtype="html", cte="quoted-printable")

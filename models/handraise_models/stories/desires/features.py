@@ -55,7 +55,7 @@ class Described:
 
 
 def describe_wishes(passages: Sequence[Passage], progress: Progress = no_progress) -> list[Described]:
-    meanings = np.hstack([embed([p.desire for p in passages]), embed([p.after for p in passages])])
+    meanings = np.hstack([embed([" ".join(p.statement.split()) for p in passages]), embed([p.after for p in passages])])
     described = []
     for wish, meaning in zip(find_wishes(passages, progress), meanings, strict=True):
         reader = _Reader(wish)

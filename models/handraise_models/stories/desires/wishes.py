@@ -1,7 +1,9 @@
 """Finds the wish in a passage: who wants what, and the sentences that follow."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from handraise_models.progress import Progress, no_progress
 from handraise_models.stories.text.pipeline import analyse_all
@@ -11,19 +13,25 @@ from handraise_models.stories.text.story import Document, Story
 _WISHING = (
     *("wanted", "hoped", "wished", "arranged", "ached", "aimed", "desired", "scheduled", "requested", "demanded"),
     *("ordered", "required", "needed", "wait", "asked", "decided", "longed", "planned", "intended"),
-    *("want", "wants", "hope", "hopes", "wish", "wishes", "need", "needs"),
+    *("want", "wants", "hope", "hopes", "wish", "wishes", "need", "needs", "hoping", "aching", "aiming", "wanting"),
 )
 _RANK = {word: rank for rank, word in enumerate(_WISHING)}
 _LIGHT_VERBS = ("be", "get", "go", "have", "make", "do")
 MOST_EVIDENCE = 10  # Sentences. The model learned from five, and later ones are seldom about the wish.
 _BREAK = "\n\n"
+_MARKED = re.compile(r"\[[^][]*\]")
+_NO_MARKS = str.maketrans("[]", "  ")
 
 
 @dataclass(frozen=True)
 class Passage:
-    desire: str  # The sentence that states the wish.
+    desire: str  # The sentence that states the wish. Of several, brackets pick one: "I [wanted to] go".
     after: str = ""
     before: str = ""
+
+    @property
+    def statement(self) -> str:
+        return self.desire.translate(_NO_MARKS)
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class Wish:
 
 
 def find_wishes(passages: Sequence[Passage], progress: Progress = no_progress) -> Iterator[Wish]:
-    documents = [Document("", _BREAK.join([p.before, p.desire, p.after])) for p in passages]
+    documents = [Document("", _BREAK.join([p.before, p.statement, p.after])) for p in passages]
     for passage, story in zip(passages, analyse_all(documents, progress), strict=True):
         yield _wish(passage, story)
 
@@ -52,15 +60,16 @@ def _wish(passage: Passage, story: Story) -> Wish:
     if not verbs:
         return Wish(story, statement, evidence, None, None, [], ())
 
-    def has_to(token: int) -> bool:
-        return parse.lowered[token + 1 : token + 2] in (["to"], ["for"], ["that"])
+    marks = [range(opening + mark.start(), opening + mark.end()) for mark in _MARKED.finditer(passage.desire)]
 
-    verb = min(verbs, key=lambda token: (not has_to(token), _RANK[parse.lowered[token]]))
-    action = parse.child(verb, "xcomp", "ccomp", "dobj")
-    if action is None:
-        action = next(
-            (token for token in range(verb + 1, statement.stop) if parse.pos[token] in ("VERB", "NOUN")), None
-        )
+    def likelihood(token: int) -> tuple[bool, bool, int]:
+        has_to = parse.lowered[token + 1 : token + 2] in (["to"], ["for"], ["that"])
+        return any(int(parse.offsets[token]) in mark for mark in marks), has_to, -_RANK[parse.lowered[token]]
+
+    verb = max(verbs, key=likelihood)
+    later = range(verb + 1, statement.stop)
+    objects = (t for t in parse.children(verb) if t in later and parse.deps[t] in ("xcomp", "ccomp", "dobj"))
+    action = next(chain(objects, (token for token in later if parse.pos[token] in ("VERB", "NOUN"))), None)
     focal = [] if action is None else [action]
     if action is not None:
         complement = parse.child(action, "acomp", "attr", "dobj", "xcomp")

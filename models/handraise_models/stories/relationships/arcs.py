@@ -45,9 +45,9 @@ class ArcModel(StoryEstimator):
         n_rounds: int = 4,
         n_epochs: int = 3,
         C: float = 0.01,
-        step: float = 1.0,
+        step: float = 0.15,
         text_step: float = 0.02,
-        batch_size: int = 32,
+        batch_size: int = 16,
         random_state: int = 0,
     ) -> None:
         self.order = order

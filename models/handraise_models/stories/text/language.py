@@ -4,11 +4,12 @@ import re
 
 from handraise_models.errors import HandraiseError
 
-# Words that are frequent in English and rare in its neighbours, which rules out "a", "in", "me", "was" and "of".
+# Words that are frequent in English and rare in its neighbours, which rules out "a", "in" and "me".
 _ENGLISH = frozenset(
     "the and to that it with his her him she he they them their you your my not but had has have were this from which "
     "who what when would been are for at by be into after then there thou thy".split()
 )
+_HALF_ENGLISH = frozenset("i of is on was up out all".split())  # A diary may have little else.
 _SHARE_IN_ENGLISH = 0.09  # Stories run at about 0.3, and other languages under 0.06.
 _ENOUGH_WORDS = 12
 _SAMPLE = 200_000
@@ -21,6 +22,6 @@ def check_english(text: str, source: str) -> None:
         raise HandraiseError(f"{source} is empty: it has no words to read.")
     letters = "".join(words)
     in_latin_script = sum(letter <= "ɏ" for letter in letters) > len(letters) / 2
-    share = sum(word in _ENGLISH for word in words) / len(words)
+    share = sum((word in _ENGLISH) + (word in _HALF_ENGLISH) / 2 for word in words) / len(words)
     if not in_latin_script or (len(words) >= _ENOUGH_WORDS and share < _SHARE_IN_ENGLISH):
         raise HandraiseError(f"{source} does not look like English, the only language that the story models read.")

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from handraise.cli.output import json_option, print_json, print_table, show_progress
-from handraise.cli.story.relationships import existing_file
+from handraise.cli.story.learning import existing_file
+from handraise_models.errors import HandraiseError
 
 
 @dataclass
@@ -22,7 +23,6 @@ class _Line:
 @json_option
 def desires(file: Path, as_json: bool) -> None:
     """Say whether each wish in FILE came true. Its lines are JSON with `id`, `before`, `desire` and `after`."""
-    from handraise_models.errors import HandraiseError
     from handraise_models.stories.desires.features import describe_wishes
     from handraise_models.stories.desires.model import DesireModel
     from handraise_models.stories.desires.wishes import Passage

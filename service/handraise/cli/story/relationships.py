@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from handraise.cli.output import json_option, print_json, print_table, show_progress
+from handraise.cli.story.learning import check_outputs, existing_file, new_file
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import printable
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 MOST_NAMED_PAIRS = 10_000
 
-existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 text_argument = click.argument("text", type=existing_file)
 pairs_option = click.option(
     "--pairs", type=existing_file, help="JSON Lines with `a` and `b`: the pairs to judge. By default, the main ones."
@@ -62,7 +62,7 @@ def arcs(text: Path, pairs: Path | None, as_json: bool) -> None:
 @text_argument
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=new_file,
     help="The page to write. By default, NAME-report.html here.",
 )
 def report(text: Path, out: Path | None) -> None:
@@ -70,10 +70,7 @@ def report(text: Path, out: Path | None) -> None:
     from handraise_models.stories.relationships.report import render_report
 
     out = out or Path(f"{text.stem}-report.html")
-    if out.exists() and out.samefile(text):
-        raise HandraiseError(f"Writing the report to {out} would overwrite the story. Choose another --out.")
-    if not out.parent.is_dir():
-        raise HandraiseError(f"Cannot write {out}: there is no folder {out.parent}.")
+    check_outputs(text, out)
     out.write_text(render_report(_read_story(text, cast=())), encoding="utf-8")
     click.echo(f"Wrote {printable(str(out))}.", err=True)
 

@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from handraise.cli.output import json_option, print_json, print_table, show_progress
+from handraise.cli.story.learning import seed_option, stories_argument
 from handraise_models.errors import HandraiseError
 
 if TYPE_CHECKING:
     from handraise_models.stories.relationships.states import Steps
 
-stories_argument = click.argument("stories", type=click.Path(exists=True, path_type=Path))
 learn_option = click.option(
     "--learn",
     type=click.IntRange(2, 50),
     help="Learn this many states from these stories, in place of the shipped ones.",
 )
-seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The random seed for --learn.")
 
 
 class _Found(NamedTuple):

@@ -1,0 +1,43 @@
+import pytest
+
+from handraise_models.errors import HandraiseError
+from handraise_models.stories.relationships.overview import relationships
+from tests.support.stories import FEUD, needs_parser, story_of
+
+pytestmark = needs_parser
+
+
+def test_it_tells_friends_from_foes():
+    signs = {frozenset([r.pair.a.name, r.pair.b.name]): r.sign for r in relationships(story_of(FEUD))}
+    assert signs == {
+        frozenset(["Alice", "Peter"]): 1,
+        frozenset(["Crane", "Peter"]): -1,
+        frozenset(["Alice", "Crane"]): -1,
+    }
+
+
+def test_it_answers_every_named_pair_alike_in_either_order():
+    names = [("Peter Holt", "Captain Crane"), ("Crane", "Peter"), ("Alice", "Alice Marsh"), ("Alice", "Zebedee")]
+    found = relationships(story_of(FEUD), names)
+    assert [(r.pair.a.name, r.pair.b.name) for r in found] == names
+    assert [(r.sign, r.pair.is_in_text) for r in found] == [(-1, True), (-1, True), (1, False), (1, False)]
+
+
+def test_it_finds_where_foes_become_friends():
+    war = "Tom hated Mary. Mary attacked Tom. Tom insulted Mary angrily. Mary despised Tom. Tom betrayed Mary. "
+    peace = "Tom helped Mary. Mary forgave Tom. Tom loved Mary dearly. Mary kissed Tom. Tom married Mary. "
+    (found,) = relationships(story_of(war * 2 + peace * 2))
+    assert found.arc == [(-1, range(10)), (1, range(10, 20))]
+    assert found.summary == "hostile, then friendly"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("The rain fell on the hills. It ran into the river.", "no characters in The Tale"),
+        ("Tom said that it was late. Tom went to bed.", "no two characters"),
+    ],
+)
+def test_it_says_when_there_is_nobody_to_relate(text, message):
+    with pytest.raises(HandraiseError, match=message):
+        relationships(story_of(text))

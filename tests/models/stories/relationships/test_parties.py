@@ -1,0 +1,41 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handraise_models.stories.relationships.parties import Directory
+from tests.support.stories import needs_parser, story_of
+
+pytestmark = needs_parser
+
+HOUSEHOLD = """\
+Mr. Ashby said that dinner was late. Mrs. Ashby said nothing. Then Lizzy laughed, and Lizzy kissed her mother. \
+Later Brabantio called at the house, and Brabantio said that he was hungry. The old gardener bowed. \
+The old gardener left. I watched it all from the stairs, and I smiled.
+"""
+
+
+@pytest.mark.parametrize(
+    ("listed", "found"),
+    [
+        ("Elizabeth Ashby", {"Lizzy"}),
+        ("MRS. ASHBY", {"Mrs. Ashby"}),
+        ("Mr. and Mrs. Ashby", {"Mr. Ashby", "Mrs. Ashby"}),
+        ("Brabanzio", {"Brabantio"}),
+        ("The Senator (Brabantio)", {"Brabantio"}),
+        ("The Gardener", {"the old gardener"}),
+        ("The narrator", {"the narrator"}),
+        ("Napoleon", set()),
+        ("", set()),
+    ],
+)
+def test_it_matches_the_forms_of_a_cast_list(listed, found):
+    story = story_of(HOUSEHOLD)
+    assert {story.characters[who].name for who in Directory(story).find(listed).characters} == found
+
+
+@given(st.lists(st.sampled_from(["Mr.", "and", "of", "the", "Ashby", "(", ")", ",", "'s"]) | st.text(max_size=4)))
+def test_it_answers_any_name(words):
+    story, name = story_of(HOUSEHOLD), " ".join(words)
+    party = Directory(story).find(name)
+    assert party.name == name
+    assert party.characters <= set(range(len(story.characters)))

@@ -1,0 +1,28 @@
+from dataclasses import replace
+
+from selectolax.lexbor import LexborHTMLParser
+
+from handraise_models.stories.relationships.report import render_report
+from tests.support.stories import FEUD, needs_parser, story_of
+
+pytestmark = needs_parser
+
+
+def test_it_shows_the_network_the_arcs_and_their_sentences():
+    page = LexborHTMLParser(render_report(story_of(FEUD)))
+    assert {name.text() for name in page.css(".network text")} == {"Alice", "Peter", "Crane"}
+    assert len(page.css("article .arc")) == 3
+    for line in page.css(".network a"):
+        article = page.css_first(line.attributes["href"])
+        assert line.text().strip().startswith(article.css_first("h3").text())
+        quotations = [quotation.text() for quotation in article.css("blockquote span")]
+        assert quotations
+        assert all(quotation.strip() in FEUD for quotation in quotations)
+
+
+def test_it_keeps_the_storys_text_as_text_and_loads_nothing():
+    story = story_of("Tom attacked Mary with a <img src=x> stick. Mary hated Tom.")
+    page = LexborHTMLParser(render_report(replace(story, title="<script>1</script>")))
+    assert page.css_first("h1").text() == "<script>1</script>"
+    assert "<img src=x>" in page.css_first("article").text()
+    assert not page.css("script, img, link, [src]")

@@ -1,0 +1,41 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from handraise_models.stories.relationships.signs import SignedNetworkModel
+from handraise_models.stories.relationships.triads import Network
+
+
+def two_camps(rng, n_nodes, count):
+    """Friends within a camp and foes across, with one noisy feature and one useless one."""
+    ends = np.array(list(combinations(range(n_nodes), 2)))
+    signs = [rng.choice([-1, 1], n_nodes)[ends].prod(axis=1) for _ in range(count)]
+    return [Network(ends, np.outer(own, [1, 0]) + rng.normal(size=(len(ends), 2))) for own in signs], signs
+
+
+@pytest.mark.parametrize("n_nodes", [5, 9], ids=["exact", "violations only"])
+def test_it_learns_balance_and_beats_the_flat_regression(n_nodes):
+    rng = np.random.default_rng(0)
+    training, (networks, signs) = two_camps(rng, n_nodes, 60), two_camps(rng, n_nodes, 40)
+    model, flat = (SignedNetworkModel(n_epochs, step=0.1).fit(*training) for n_epochs in (4, 0))
+    truel, common_enemy, love_triangle, clique = model.triad_weights_
+    assert min(common_enemy, clique) > max(truel, love_triangle)
+    errors, flat_errors = (np.mean(np.not_equal(each.predict(networks), signs)) for each in (model, flat))
+    assert errors < 0.6 * flat_errors
+
+
+def test_it_gives_the_same_model_for_a_seed_and_after_saving(tmp_path):
+    networks, signs = two_camps(np.random.default_rng(1), 4, 20)
+    first, second = (SignedNetworkModel(random_state=3).fit(networks, signs) for _ in range(2))
+    first.save(tmp_path / "signs")
+    loaded = SignedNetworkModel.load(tmp_path / "signs")
+    assert loaded.get_params() == second.get_params()
+    assert np.array_equal(loaded.weights_, second.weights_)
+    assert np.array_equal(loaded.predict(networks), second.predict(networks))
+
+
+def test_it_needs_both_signs_to_learn():
+    networks, signs = two_camps(np.random.default_rng(1), 4, 3)
+    with pytest.raises(ValueError, match="both friendly"):
+        SignedNetworkModel().fit(networks, np.abs(signs))

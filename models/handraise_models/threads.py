@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 MAX_POST_BYTES = 1_000_000
 MAX_POSTS_PER_THREAD = 50_000
@@ -63,6 +64,11 @@ class Post(Struct, kw_only=True, omit_defaults=True, gc=False):
         return self.role == "student" and self.kind == "post" and not self.deleted
 
     @property
+    def is_addressed(self) -> bool:
+        """Whether it says whom it answers."""
+        return bool(self.reply_to or self.quotes or self.mentions or self.branch or self.private)
+
+    @property
     def writer(self) -> str:
         """Tells writers apart within a thread: each anonymous post is its own student, unless it has an alias."""
         if self.author is not None:
@@ -88,6 +94,15 @@ class Thread(Struct, kw_only=True, omit_defaults=True):
     """The source says whom posts answer, so a post that names nobody really names nobody."""
     deadlines: tuple[datetime, ...] = ()
     """The course's deadlines, which give the landmark features."""
+
+
+def without_deleted(thread: Thread) -> Thread:
+    """The same waits with fewer posts: a deleted one stays only if it opens the thread or another refers to it."""
+    shown = [post for post in thread.posts if not post.deleted]
+    needed = {id for post in shown for id in (post.id, post.reply_to, post.branch, *post.quotes)}
+    posts = [post for index, post in enumerate(thread.posts) if index == 0 or post.id in needed]
+    dropped_replies = any(post.is_addressed for post in thread.posts) and not any(post.is_addressed for post in posts)
+    return replace(thread, posts=posts, records_replies=thread.records_replies or dropped_replies)
 
 
 def in_order(posts: list[Post]) -> list[Post]:

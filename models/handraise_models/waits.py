@@ -1,6 +1,7 @@
 """Who is waiting in a thread. The queue, the labels and the reports all ask this module."""
 
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -62,14 +63,13 @@ class _Room:
         self.by_id = {post.id: post for post in posts}
         self.opening = posts[0] if posts else None
         self.opener = posts[0].writer if posts and posts[0].role == "student" else None
-        self.records_replies = thread.records_replies or any(
-            post.reply_to or post.quotes or post.mentions or post.branch or post.private for post in posts
-        )
+        self.records_replies = thread.records_replies or any(post.is_addressed for post in posts)
         self.waiting: dict[str, list[Post]] = {}
-        self.writers_by_branch: dict[str, set[str]] = {}
+        self.waiting_in_branch: defaultdict[str, set[str]] = defaultdict(set)
 
     def empty(self) -> None:
         self.waiting.clear()
+        self.waiting_in_branch.clear()
 
     def hear(self, post: Post) -> list[Post]:
         """Take in the next post, and return the student posts that it answers."""
@@ -77,7 +77,7 @@ class _Room:
             return []
         if post.role == "student":
             self.waiting.setdefault(post.writer, []).append(post)
-            self.writers_by_branch.setdefault(post.branch or post.id, set()).add(post.writer)
+            self.waiting_in_branch[post.branch or post.id].add(post.writer)
             return []
         if not self.records_replies:
             answered = [waiting for posts in self.waiting.values() for waiting in posts]
@@ -95,16 +95,14 @@ class _Room:
             return [writer for writer in self._writers_of([post.reply_to]) if writer in self.waiting]
         named = self._writers_of([post.reply_to, *post.quotes]) | {f"author:{author}" for author in post.mentions}
         named.discard(post.writer)
+        crowd: Collection[str]
         if post.branch:
             # A branch is a small thread of its own, opened by its top post.
-            within = self.writers_by_branch.get(post.branch, set())
-            within &= self.waiting.keys()
-            crowd: Iterable[str] = within
-            size, openers = len(within), self._writers_of([post.branch])
+            crowd, openers = self.waiting_in_branch[post.branch], self._writers_of([post.branch])
         else:
-            crowd, size, openers = self.waiting, len(self.waiting), {self.opener} if self.opener else set()
+            crowd, openers = self.waiting, {self.opener} if self.opener else set()
         if not named or named & openers:
-            named.update(crowd if size <= SMALL_CROWD else openers)
+            named.update(crowd if len(crowd) <= SMALL_CROWD else openers)
         return sorted(writer for writer in named if writer in self.waiting)
 
     def _writers_of(self, post_ids: Iterable[str | None]) -> set[str]:
@@ -117,6 +115,8 @@ class _Room:
             (answered if self._reaches(by, post, named_posts) else left).append(post)
         if left:
             self.waiting[writer] = left
+        for top in {post.branch or post.id for post in answered} - {post.branch or post.id for post in left}:
+            self.waiting_in_branch[top].remove(writer)
         return answered
 
     def _reaches(self, reply: Post, post: Post, named_posts: set[str | None]) -> bool:

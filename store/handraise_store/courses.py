@@ -66,7 +66,7 @@ def check_slug(slug: str) -> None:
 
 
 def find_course(session: Session, slug: str) -> Course | None:
-    return session.scalar(select(Course).where(Course.slug == slug))
+    return session.scalar(select(Course).where(Course.slug == slug)) if _SLUG.fullmatch(slug) else None
 
 
 def find_or_add_course(session: Session, slug: str, now: datetime) -> Course:
@@ -80,7 +80,7 @@ def named_course(session: Session, slug: str) -> Course:
         return course
     known = ", ".join(session.scalars(select(Course.slug).order_by(Course.slug).limit(20)))
     hint = f"The courses are: {known}." if known else "Add one with `handraise import` or `handraise connect`."
-    raise HandraiseError(f"There is no course called {slug!r}. {hint}")
+    raise HandraiseError(f"There is no course called {slug[:100]!r}. {hint}")
 
 
 def get_course(session: Session, course_id: int, *, lock: bool = False) -> Course:

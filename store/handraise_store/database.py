@@ -1,11 +1,12 @@
 """Opening the database, its transactions and its version."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
 from handraise_migrations import HEAD, upgrade
@@ -20,6 +21,14 @@ _SQLITE_PRAGMAS = (
     "cache_size = -32000",
     "journal_size_limit = 67108864",
 )
+# Without these, a server that vanishes without closing its sockets hangs every thread for a quarter of an hour.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
 _MIGRATION_LOCK = 0x68616E64
 
 
@@ -52,6 +61,12 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
+    def forget_old_pages(self) -> None:
+        """SQLite's write-ahead log holds deleted text until it is overwritten, or emptied here."""
+        if self.is_sqlite:
+            with self._explained(), closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def version(self) -> str | None:
         with self.read() as session:
             return _version(session.connection())
@@ -78,6 +93,8 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except PoolTimeout as error:
+            raise DatabaseUnavailable("The database is too busy: every connection to it is in use.") from error
         except DBAPIError as error:
             not_a_database = getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
             if not (isinstance(error, OperationalError) or error.connection_invalidated or not_a_database):
@@ -100,13 +117,13 @@ def _create_engine(address: str) -> Engine:
     except (ArgumentError, ValueError):
         url = None
     # Parameters hold students' words, which must stay out of errors and logs.
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 40}
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 24, "max_overflow": 16}
     if url and url.get_backend_name() in ("postgres", "postgresql"):
         return create_engine(
             url.set(drivername="postgresql+psycopg2"),
             pool_pre_ping=True,
             executemany_mode="values_plus_batch",
-            connect_args={"connect_timeout": 10},
+            connect_args=_POSTGRES_TIMEOUTS,
             **options,
         )
     if not url or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from handraise_models.threads import Post, Thread
@@ -17,8 +17,10 @@ from handraise_store.base import chunks, update_by_id
 from handraise_store.courses import Course, get_course
 from handraise_store.outbox import drop_mail_quoting
 from handraise_store.people import forget_person, meet_authors
-from handraise_store.privacy import REMOVED_TITLE, emptied, erased_test, kept_since, record_erasure, without_erased
+from handraise_store.privacy import Erased, discreet, emptied, kept_since, untitled
 from handraise_store.threads import Detail, StoredPost, StoredThread, load_threads, mark_changed
+
+_MAX_NAME_LENGTH = 250
 
 _encode = msgspec.json.Encoder().encode
 _POST_STATE = [
@@ -51,45 +53,40 @@ def remove_threads(session: Session, course_id: int, external_ids: Sequence[str]
     """Threads that the forum deleted lose their words but keep staff's marks, in case they return."""
     course = get_course(session, course_id, lock=True)
     for some in chunks(external_ids):
-        gone = [Thread(id=id, title=REMOVED_TITLE, posts=[]) for id in some]
+        gone = [Thread(id=id, title="", posts=[]) for id in some]
         _Batch(session, course, Source.live(now)).save(gone)
 
 
 def erase_author(session: Session, course_id: int, author: str) -> int:
     """Empty a student's posts, for good. Returns how many threads they had written in."""
     course = get_course(session, course_id, lock=True)
-    record_erasure(session, course, author)
-    of_course = select(StoredPost.thread_id).filter_by(course_id=course_id).distinct()
-    wrote_in = set(session.scalars(of_course.filter_by(author=author)))
-    named_in = session.scalars(of_course.where(StoredPost.shape.contains(_encode(author).decode(), autoescape=True)))
+    erased, wrote_in = Erased(session, course), 0
+    erased.add(session, author, [])
+    quoted = _encode(author).decode()
+    named = or_(*(column.contains(quoted, autoescape=True) for column in (StoredPost.shape, StoredPost.html)))
+    named_in = session.scalars(select(StoredPost.thread_id).filter_by(course_id=course_id).where(named).distinct())
     # The oldest date leaves each thread's own `as_of` standing.
     source = Source(datetime.min.replace(tzinfo=UTC), whole=True, has_left=lambda thread, post: False)
-    for ids in chunks(wrote_in.union(named_in), 100):
-        stored = load_threads(session, course.id, ids, Detail.HTML, as_sent=True)
-        _Batch(session, course, source).save(
-            [without_erased(one.thread, lambda name: name == author) for one in stored]
-        )
+    for ids in chunks(named_in.all(), 100):
+        threads = [one.thread for one in load_threads(session, course.id, ids, Detail.HTML, as_sent=True)]
+        wrote_in += sum(any(post.author == author for post in thread.posts) for thread in threads)
+        erased.add(session, author, threads)
+        _Batch(session, course, source).save([erased.removed_from(thread) for thread in threads])
         drop_mail_quoting(session, ids, unsent_too=True)
     forget_person(session, course_id, author)
-    return len(wrote_in)
+    return wrote_in
 
 
 def _admitted(session: Session, course: Course, threads: Sequence[Thread], now: datetime) -> list[Thread]:
-    since, is_erased = kept_since(course, now), erased_test(session, course)
-    admitted = []
-    for thread in threads:
-        if not thread.posts or (since and thread.posts[-1].created_at < since):
-            continue
-        if any(post.deleted or post.author is None for post in thread.posts):
-            thread = replace(thread, posts=[_discreet(post) for post in thread.posts])
-        admitted.append(without_erased(thread, is_erased) if is_erased else thread)
-    return admitted
+    since, erased = kept_since(course, now), Erased(session, course)
+    kept = (thread for thread in threads if thread.posts and not (since and thread.posts[-1].created_at < since))
+    return [_indexable(discreet(erased.removed_from(thread) if erased else thread)) for thread in kept]
 
 
-def _discreet(post: Post) -> Post:
-    if post.deleted:
-        return emptied(post)
-    return post if post.author is not None else replace(post, name=None, groups=(), user_title=None)
+def _indexable(thread: Thread) -> Thread:
+    """PostgreSQL refuses to index a long value."""
+    forum, cohort = (name and name[:_MAX_NAME_LENGTH] for name in (thread.forum, thread.cohort))
+    return replace(thread, forum=forum, cohort=cohort)
 
 
 class _Batch:
@@ -135,7 +132,7 @@ class _Batch:
             {
                 "course_id": self.course.id,
                 "external_id": thread.id,
-                **self._head_values(thread, thread.posts[-1].created_at),
+                **self._head_values(thread, thread.posts[-1].created_at, all(post.deleted for post in thread.posts)),
             }
             for thread in threads
             if thread.id not in self.heads and thread.posts
@@ -145,7 +142,8 @@ class _Batch:
                 self.heads[row.external_id] = row
                 self.fresh.add(row.id)
 
-    def _head_values(self, thread: Thread, last_post_at: datetime) -> dict[str, Any]:
+    def _head_values(self, thread: Thread, last_post_at: datetime, missing: bool) -> dict[str, Any]:
+        thread = untitled(thread) if missing else thread
         return {
             "title": thread.title,
             "forum": thread.forum,
@@ -153,7 +151,7 @@ class _Batch:
             "url": thread.url,
             "as_of": self.source.as_of,
             "last_post_at": last_post_at,
-            "missing": all(post.deleted for post in thread.posts),
+            "missing": missing,
             "shape": _encode(replace(thread, posts=[])).decode(),
         }
 
@@ -164,6 +162,7 @@ class _Batch:
         if head.missing and not (source.whole or source.as_of > head.as_of):
             return
         changed = False
+        deleted = {id: old.deleted for id, old in stored.items()}
         for post in thread.posts:
             old = stored.pop(post.id, None)
             if old is None:
@@ -173,11 +172,16 @@ class _Batch:
                 changed = True
                 if post.deleted:
                     self.lost_words.add(head.id)
+            else:
+                continue
+            deleted[post.id] = post.deleted
         if source.whole and (absent := {id for id, old in stored.items() if not old.deleted}):
             self._empty(head.id, absent)
+            deleted |= dict.fromkeys(absent, True)
             changed = True
-        values = self._head_values(thread, last_post_at if source.whole else max(last_post_at, head.last_post_at))
         if is_current and head.id not in self.fresh:
+            last_post_at = last_post_at if source.whole else max(last_post_at, head.last_post_at)
+            values = self._head_values(thread, last_post_at, all(deleted.values()))
             changed = changed or (values["shape"], values["missing"]) != (head.shape, head.missing)
             self.head_updates.append(values | {"row_id": head.id, "as_of": max(source.as_of, head.as_of)})
         if changed:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import LargeBinary, delete, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from handraise_models.errors import HandraiseError
 from handraise_store.base import Base, CourseId, Id
 from handraise_store.courses import Course, get_course
 from handraise_store.threads import Stale, mark_stale
@@ -59,6 +60,8 @@ def add_model(session: Session, model: TrainedModel) -> None:
 def use_model(session: Session, course_id: int, model_id: int | None) -> list[int]:
     """Put a model, or the starter, to use. Returns the courses that now need scoring again."""
     get_course(session, course_id, lock=True)
+    if model_id is not None and not session.scalar(select(TrainedModel.id).filter_by(course_id=course_id, id=model_id)):
+        raise HandraiseError("This course has no such model. Only its latest ones are kept.")
     session.execute(update(TrainedModel).filter_by(course_id=course_id, in_use=True).values(in_use=False))
     session.execute(update(TrainedModel).filter_by(course_id=course_id, id=model_id).values(in_use=True))
     later_runs = session.scalars(select(Course.id).filter_by(earlier_run_id=course_id)).all()

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from handraise_models.threads import Post, Role
 from handraise_store.base import Base, CourseId, chunks
 from handraise_store.courses import Course
-from handraise_store.privacy import erased_test
+from handraise_store.privacy import Erased
 from handraise_store.threads import Stale, StoredPost, StoredThread, mark_stale
 
 
@@ -59,8 +59,8 @@ def meet_authors(session: Session, course: Course, posts: Sequence[Post], new: S
 
 def record_roster(session: Session, course: Course, roster: Sequence[tuple[str, str | None, bool, list[str]]]) -> None:
     """Take the platform's list of people: each one's id, name, whether they are staff, and groups."""
-    if is_erased := erased_test(session, course):
-        roster = [entry for entry in roster if not is_erased(entry[0])]
+    if erased := Erased(session, course):
+        roster = [entry for entry in roster if not erased.is_author(entry[0])]
     people = _find_or_add(session, course, {author for author, *_ in roster})
     for author, name, is_staff, groups in roster:
         person = people[author]
@@ -69,8 +69,11 @@ def record_roster(session: Session, course: Course, roster: Sequence[tuple[str, 
     _settle_roles(session, course, people.values())
 
 
-def name_staff(session: Session, course: Course, names: Collection[str]) -> None:
-    """Count people as staff by id or, failing that, by a display name that only one person has."""
+def name_staff(session: Session, course: Course, names: Collection[str]) -> list[str]:
+    """Count people as staff by id or, failing that, by a display name that only one person has.
+
+    Returns the names of those who have written nothing. They are kept as ids, in case they write later.
+    """
     of_course = select(Person).where(Person.course_id == course.id)
     known = session.scalars(of_course.where(or_(Person.author.in_(names), Person.name.in_(names)))).all()
     ids = {person.author for person in known}
@@ -83,6 +86,7 @@ def name_staff(session: Session, course: Course, names: Collection[str]) -> None
         person.correction = True
     course.staff_confirmed = True
     _settle_roles(session, course, people)
+    return sorted(person.author for person in people if not person.posts)
 
 
 def correct_staff(

@@ -1,8 +1,10 @@
 """Erasing a student, deleting a course and letting old threads go."""
 
 import hashlib
-from collections.abc import Callable
+import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from itertools import filterfalse
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,12 +12,14 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_models.threads import Post, Thread
-from handraise_store.base import Base, CourseId, upsert
+from handraise_store.base import Base, CourseId
 from handraise_store.courses import Course
 from handraise_store.outbox import drop_mail_quoting
 from handraise_store.threads import StoredThread
 
 REMOVED_TITLE = "[removed]"
+_QUOTED_AUTHOR = re.compile(r'data-username="([^"]+)"')
+"""How Discourse credits a quote, which may come from another thread."""
 
 
 class Erasure(Base):
@@ -27,15 +31,65 @@ class Erasure(Base):
     digest: Mapped[str] = mapped_column(primary_key=True)
 
 
-def record_erasure(session: Session, course: Course, author: str) -> None:
-    values = {"course_id": course.id, "digest": _digest(course, author)}
-    session.execute(upsert(session, Erasure).values(values).on_conflict_do_nothing())
+class Erased:
+    """Recognises a course's erased students by their id or, should the forum rename them, by their posts."""
+
+    def __init__(self, session: Session, course: Course) -> None:
+        self._course_id, self._salt = course.id, course.created_at.isoformat()
+        self._digests = set(session.scalars(select(Erasure.digest).filter_by(course_id=course.id)))
+
+    def __bool__(self) -> bool:
+        return bool(self._digests)
+
+    def add(self, session: Session, author: str, threads: Iterable[Thread]) -> None:
+        new = {self._digest(author)}
+        for thread in threads:
+            new.update(self._post_digest(thread, post) for post in thread.posts if post.author == author)
+            if thread.posts[0].author == author:
+                new.add(self._title_digest(thread))
+        session.add_all(Erasure(course_id=self._course_id, digest=digest) for digest in new - self._digests)
+        self._digests |= new
+
+    def is_author(self, author: str | None) -> bool:
+        return author is not None and self._digest(author) in self._digests
+
+    def removed_from(self, thread: Thread) -> Thread:
+        theirs = {post.id for post in thread.posts if self._wrote(thread, post)}
+        opener, posts = thread.posts[0].author, []
+        for post in thread.posts:
+            if post.id in theirs:
+                post = replace(emptied(post), author=None, alias=None)
+            elif theirs or any(map(self.is_author, (*post.mentions, *_QUOTED_AUTHOR.findall(post.html or "")))):
+                # Others' HTML may quote them; plain text leaves quotes out.
+                post = replace(post, html=None, mentions=tuple(filterfalse(self.is_author, post.mentions)))
+            posts.append(post)
+        thread = replace(thread, posts=posts)
+        opened_it = self.is_author(opener) or self._title_digest(thread) in self._digests
+        return untitled(thread) if opened_it else thread
+
+    def _wrote(self, thread: Thread, post: Post) -> bool:
+        return self.is_author(post.author) or self._post_digest(thread, post) in self._digests
+
+    def _post_digest(self, thread: Thread, post: Post) -> str:
+        return self._digest(f"\0{thread.id}\0{post.id}\0{post.created_at.timestamp()}")
+
+    def _title_digest(self, thread: Thread) -> str:
+        return self._digest(f"\0{thread.id}")
+
+    def _digest(self, name: str) -> str:
+        return hashlib.sha256(f"{self._salt} {name}".encode()).hexdigest()
 
 
-def erased_test(session: Session, course: Course) -> Callable[[str | None], bool] | None:
-    """Tells whether an author was erased. None for a course where nobody was."""
-    digests = set(session.scalars(select(Erasure.digest).filter_by(course_id=course.id)))
-    return (lambda author: author is not None and _digest(course, author) in digests) if digests else None
+def discreet(thread: Thread) -> Thread:
+    """Without the words of deleted posts, or anything that could name an anonymous writer."""
+    if not any(post.deleted or post.author is None for post in thread.posts):
+        return thread
+    return replace(thread, posts=[_discreet(post) for post in thread.posts])
+
+
+def untitled(thread: Thread) -> Thread:
+    # Some forums put the title in a thread's address.
+    return replace(thread, title=REMOVED_TITLE, url=None, posts=[replace(post, url=None) for post in thread.posts])
 
 
 def emptied(post: Post) -> Post:
@@ -44,22 +98,6 @@ def emptied(post: Post) -> Post:
     return Post(
         id=post.id, author=post.author, role=post.role, created_at=post.created_at, text="", deleted=True, **kept
     )
-
-
-def without_erased(thread: Thread, is_erased: Callable[[str | None], bool]) -> Thread:
-    theirs = {post.id for post in thread.posts if is_erased(post.author)}
-    posts = []
-    for post in thread.posts:
-        if post.id in theirs:
-            post = replace(emptied(post), author=None)
-        elif theirs or any(map(is_erased, post.mentions)):
-            # Others' HTML may quote them; plain text leaves quotes out.
-            post = replace(post, html=None, mentions=tuple(name for name in post.mentions if not is_erased(name)))
-        posts.append(post)
-    if not posts or posts[0].id not in theirs:
-        return replace(thread, posts=posts)
-    # Some forums put the title in a thread's address.
-    return replace(thread, title=REMOVED_TITLE, url=None, posts=[replace(post, url=None) for post in posts])
 
 
 def kept_since(course: Course, now: datetime) -> datetime | None:
@@ -78,5 +116,7 @@ def delete_some_threads(session: Session, course_id: int, last_post_before: date
     return bool(ids)
 
 
-def _digest(course: Course, author: str) -> str:
-    return hashlib.sha256(f"{course.created_at.isoformat()} {author}".encode()).hexdigest()
+def _discreet(post: Post) -> Post:
+    if post.deleted:
+        return emptied(post)
+    return post if post.author is not None else replace(post, name=None, groups=(), user_title=None)

@@ -9,10 +9,10 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from handraise_models.flags import is_flagged
+from handraise_models.flags import Verdict, is_flagged
 from handraise_models.threads import Post
 from handraise_models.waits import HORIZON, Wait, open_waits
-from handraise_store.actions import Desk, desks
+from handraise_store.actions import Action, Desk, desks
 from handraise_store.base import chunks, update_by_id
 from handraise_store.courses import Course, get_course
 from handraise_store.database import Database
@@ -23,6 +23,7 @@ PREVIEW_LENGTH = 240
 MAX_REASONS = 3
 UNSCORED = 1.0
 """Where a post that could not be scored is ranked: someone has to look at it."""
+_STILL_OWED = "The team still owes an answer"
 
 _NOT_WAITING: dict[str, Any] = {
     "place": None,
@@ -84,12 +85,13 @@ def save_rows(session: Session, course: Course, threads: Sequence[Loaded], now: 
     """The caller has locked these threads, and they are up to date."""
     ids = [one.id for one in threads]
     scores, desk_of = scores_of(session, ids), desks(session, ids)
-    columns = (StoredThread.place, StoredThread.flagged_at, StoredThread.aged_out_at, StoredThread.review_at)
+    columns = (StoredThread.place, StoredThread.flagged_since, StoredThread.flagged_at, StoredThread.aged_out_at)
     before = {row.id: row for row in session.execute(select(StoredThread.id, *columns).where(StoredThread.id.in_(ids)))}
     rows, leads = [], {}
     for one in threads:
         desk = desk_of[one.id]
-        row, lead = _row(course, one, scores, desk, now)
+        waits = _listed_waits(course, one, scores, desk)
+        row, lead = _row(one, waits, desk, now) if waits else (dict(_NOT_WAITING), None)
         row |= {"row_id": one.id, "row_version": one.version, "owner_id": desk.owner_id, "notes": desk.notes}
         row["reminder"] = desk.reminder_at is not None
         row["opened_at"] = one.thread.posts[0].created_at if one.thread.posts and not one.missing else None
@@ -97,7 +99,7 @@ def save_rows(session: Session, course: Course, threads: Sequence[Loaded], now: 
         rows.append(row)
         if lead:
             leads[one.post_ids[lead.id]] = row
-            _date_the_news(row, before[one.id], now)
+            _date_the_news(row, waits, before[one.id], now)
     # Twice the length leaves enough after runs of white space are closed up.
     openings = select(StoredPost.id, func.substr(StoredPost.text, 1, 2 * PREVIEW_LENGTH))
     for post_id, opening in session.execute(openings.where(StoredPost.id.in_(leads))):
@@ -128,20 +130,25 @@ def _ranked(wait: Wait, one: Loaded, scores: dict[int, PostScore]) -> RankedWait
     # A post that has only just arrived has no score yet, and leaves its wait where it was.
     results = [scores[id] for post in wait.posts if (id := one.post_ids[post.id]) in scores] or [PostScore(0.0)]
     watch_word = next((result.watch_word for result in results if result.watch_word), None)
-    flagged = watch_word is not None or is_flagged(result.verdict for result in results)
+    # An edit can make a post unreadable after it was judged.
+    verdicts = (Verdict.FLAGS if result.score is None else result.verdict for result in results)
+    flagged = watch_word is not None or is_flagged(verdicts)
     return RankedWait(wait.posts, wait.since, results[-1], flagged, watch_word)
 
 
-def _row(
-    course: Course, one: Loaded, scores: dict[int, PostScore], desk: Desk, now: datetime
-) -> tuple[dict[str, Any], Post | None]:
-    """The row's columns, and the post that it shows."""
+def _listed_waits(course: Course, one: Loaded, scores: dict[int, PostScore], desk: Desk) -> list[RankedWait]:
+    """After a staff reply that only promised to look, the latest student post stands for the thread."""
     waits = ranked_waits(course, one, scores, desk)
-    reminder_at = None if one.missing else desk.reminder_at
-    if reminder_at and not waits:
-        waits = _reminder_wait(one, scores, reminder_at)
-    if not waits:
-        return dict(_NOT_WAITING), None
+    if waits or desk.reminder_at is None or one.missing or not one.thread.posts:
+        return waits
+    latest = next((post for post in reversed(one.thread.posts) if post.by_student), one.thread.posts[-1])
+    result = PostScore(scores.get(one.post_ids[latest.id], PostScore(0.0)).score, reasons=[_STILL_OWED])
+    return [RankedWait([latest], desk.reminder_at, result, flagged=True, watch_word=None)]
+
+
+def _row(one: Loaded, waits: list[RankedWait], desk: Desk, now: datetime) -> tuple[dict[str, Any], Post]:
+    """The row's columns, and the post that it shows."""
+    reminder_at = desk.reminder_at
     fresh = [wait for wait in waits if wait.lapses_at > now]
     counted = fresh or waits
     lead = counted[0]
@@ -149,11 +156,11 @@ def _row(
     reviews = [wait.lapses_at for wait in fresh]
     if desk.muted:
         place = Place.MUTED
-    elif desk.snooze and _still_snoozed(desk.snooze.version, desk.snooze.until, one, waits, now):
+    elif desk.snooze and _still_snoozed(desk.snooze, one, now):
         place = Place.SNOOZED
         reviews += [desk.snooze.until] if desk.snooze.until else []
     flagged_since = [wait.since for wait in counted if wait.flagged] + ([reminder_at] if reminder_at else [])
-    watched = [f"says “{wait.watch_word}”" for wait in counted if wait.watch_word][:1]
+    watched = [f"Says “{wait.watch_word}”" for wait in counted if wait.watch_word][:1]
     mentioned = {author_mention(author) for wait in counted for post in wait.posts for author in post.mentions}
     return _NOT_WAITING | {
         "place": place,
@@ -168,24 +175,20 @@ def _row(
     }, lead.posts[-1]
 
 
-def _reminder_wait(one: Loaded, scores: dict[int, PostScore], since: datetime) -> list[RankedWait]:
-    """After a staff reply that only promised to look, the latest student post stands for the thread."""
-    posts = [post for post in one.thread.posts if post.by_student] or one.thread.posts
-    score = scores.get(one.post_ids[posts[-1].id], PostScore(0.0)).score
-    return [RankedWait(posts[-1:], since, PostScore(score, reasons=["the team still owes an answer"]), True, None)]
+def _still_snoozed(snooze: Action, one: Loaded, now: datetime) -> bool:
+    student_posted = any(post.by_student and one.arrived[post.id] > snooze.version for post in one.thread.posts)
+    return not student_posted and (snooze.until is None or snooze.until > now)
 
 
-def _still_snoozed(version: int, until: datetime | None, one: Loaded, waits: list[RankedWait], now: datetime) -> bool:
-    student_posted = any(one.arrived[post.id] > version for wait in waits for post in wait.posts)
-    return not student_posted and (until is None or until > now)
-
-
-def _date_the_news(row: dict[str, Any], before: Any, now: datetime) -> None:
-    """Digests name a flag once as it appears, and once more if time takes its thread to the backlog."""
-    if row["flagged_since"] is None:
-        return
-    if row["place"] == Place.CURRENT:
-        row["flagged_at"] = before.flagged_at or now
-    elif row["place"] == Place.BACKLOG:
-        lapsed = before.flagged_at is not None and before.review_at is not None and before.review_at <= now
-        row["aged_out_at"] = now if lapsed else before.aged_out_at
+def _date_the_news(row: dict[str, Any], waits: list[RankedWait], before: Any, now: datetime) -> None:
+    """Digests name a flag once as it appears, and once more as its thread goes to the backlog."""
+    flagged = [wait for wait in waits if wait.flagged]
+    if row["place"] == Place.CURRENT and row["flagged_since"]:
+        was_showing = before.place == Place.CURRENT and before.flagged_since
+        row["flagged_at"] = before.flagged_at if was_showing else now
+    elif flagged and row["place"] == Place.BACKLOG:
+        # A wait that was already old when its flag appeared here was never news.
+        went = before.flagged_at and any(wait.lapses_at > before.flagged_at for wait in flagged)
+        row["aged_out_at"] = now if went else before.aged_out_at
+    elif flagged and row["place"] != Place.MUTED:
+        row["flagged_at"] = before.flagged_at

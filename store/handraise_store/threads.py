@@ -7,17 +7,18 @@ from enum import IntEnum, StrEnum
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, case, or_, select, text, update
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, case, func, or_, select, text, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_models.threads import Post, Thread, in_order
 from handraise_store.accounts import User
-from handraise_store.base import Base, CourseId, Id, ThreadId, chunks
+from handraise_store.base import Base, CourseId, Id, ThreadId, batches, chunks
 from handraise_store.courses import Course, deadlines
 from handraise_store.members import Seat
 
 _post_decoder = msgspec.json.Decoder(Post)
 _thread_decoder = msgspec.json.Decoder(Thread)
+_POSTS_AT_ONCE = 4000
 _FILTERS = ("forum", "cohort")
 """An index that ends with these can be filtered without reading the table."""
 
@@ -93,11 +94,11 @@ class StoredThread(Base):
 
     __table_args__ = (
         UniqueConstraint("course_id", "external_id"),
-        Index(None, "course_id", "last_post_at"),
+        Index("ix_threads_newest", "course_id", "last_post_at", "id", *_FILTERS, "missing"),
         Index("ix_threads_report", "course_id", "opened_at", "post_count", "asked_at", "answer_seconds", *_FILTERS),
         _partial("by_need", "course_id", "place", "score", "id", *_FILTERS, "owner_id", where="place IS NOT NULL"),
-        _partial("by_wait", "course_id", "place", "waiting_since", "id", where="place IS NOT NULL"),
-        _partial("by_age", "course_id", "place", "last_post_at", "id", where="place IS NOT NULL"),
+        _partial("by_wait", "course_id", "place", "waiting_since", "id", *_FILTERS, where="place IS NOT NULL"),
+        _partial("by_age", "course_id", "place", "last_post_at", "id", *_FILTERS, where="place IS NOT NULL"),
         _partial("flagged", "course_id", "place", "flagged_since", where="flagged_since IS NOT NULL"),
         _partial("owned", "owner_id", "course_id", "place", where="owner_id IS NOT NULL"),
         _partial("mentioning", "course_id", "place", "mentioned", where="mentioned <> ''"),
@@ -191,11 +192,19 @@ def load_threads(
 
 
 def course_threads(session: Session, course: Course, detail: Detail, *, newest_first: bool = False) -> Iterator[Thread]:
-    """Every thread that the forum still shows, a few hundred in memory at a time."""
+    """Every thread that the forum still shows, a few thousand posts in memory at a time."""
     order = StoredThread.last_post_at.desc() if newest_first else StoredThread.id
     present = select(StoredThread.id).where(StoredThread.course_id == course.id, ~StoredThread.missing)
-    for ids in chunks(session.scalars(present.order_by(order)).all()):
-        yield from (one.thread for one in load_threads(session, course.id, ids, detail))
+    for some in chunks(session.scalars(present.order_by(order)).all()):
+        for ids in by_post_count(session, some):
+            yield from (one.thread for one in load_threads(session, course.id, ids, detail) if one.thread.posts)
+
+
+def by_post_count(session: Session, ids: Sequence[int]) -> Iterator[list[int]]:
+    """The ids in order, in groups whose posts fit in memory and in a short transaction."""
+    counts = select(StoredPost.thread_id, func.count()).where(StoredPost.thread_id.in_(ids))
+    sizes = dict(session.execute(counts.group_by(StoredPost.thread_id)).all())
+    return batches(ids, lambda id: sizes.get(id, 0), _POSTS_AT_ONCE)
 
 
 def find_thread(session: Session, course_id: int, external_id: str) -> StoredThread | None:

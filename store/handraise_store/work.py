@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from handraise_models.errors import HandraiseError
+from handraise_models.plain import storable
 from handraise_models.waits import open_waits
 from handraise_store.accounts import User
 from handraise_store.actions import ENDS_WAITS, Act, Action, Mark, desks, standing
@@ -18,6 +19,7 @@ from handraise_store.rows import refresh_rows, save_rows
 from handraise_store.threads import Detail, Loaded, StoredPost, StoredThread, load_threads, lock_threads, visible_from
 
 MAX_NOTE_LENGTH = 5000
+LONGEST_SNOOZE = timedelta(days=366)
 
 
 class NoSuchThread(HandraiseError):
@@ -54,11 +56,15 @@ def act(session: Session, user: User, thread_id: int, shown: int | None, request
     action = Action(
         course_id=thread.course_id, thread_id=thread_id, user_id=user.id, kind=request.kind, at=now, version=version
     )
+    # Read under the lock: the session may hold a copy of the thread from before someone else's claim.
+    desk = desks(session, [thread_id])[thread_id]
+    if request.kind == Act.CLAIM and desk.owner_id not in (None, user.id):
+        raise AlreadyClaimed(f"{session.get_one(User, desk.owner_id).name} has already claimed this thread.")
     _complete(session, action, request, thread, now)
     session.add(action)
     session.flush()
     if request.kind in (*ENDS_WAITS, Act.NEEDED_US):
-        marked = _marked_posts(one, desks(session, [thread_id])[thread_id].handled, version, request.kind)
+        marked = _marked_posts(one, desk.handled, version, request.kind)
         session.add_all(Mark(post_id=one.post_ids[post], action_id=action.id) for post in marked)
         session.flush()
     save_rows(session, seat.course, [one], now)
@@ -101,8 +107,6 @@ def _complete(session: Session, action: Action, request: Request, thread: Stored
     """Check the request, and copy what its kind needs into the action."""
     match request.kind:
         case Act.CLAIM:
-            if thread.owner_id not in (None, action.user_id):
-                raise AlreadyClaimed(f"{session.get_one(User, thread.owner_id).name} has already claimed this thread.")
             action.assignee_id = action.user_id
         case Act.ASSIGN:
             assignee = session.get(User, request.assignee_id) if request.assignee_id else None
@@ -111,11 +115,11 @@ def _complete(session: Session, action: Action, request: Request, thread: Stored
                 raise HandraiseError("Assign the thread to someone on this course's team who can see it.")
             action.assignee_id = request.assignee_id
         case Act.SNOOZE:
-            if request.until and request.until <= now:
-                raise HandraiseError("Snooze until a time in the future.")
+            if request.until and not now < request.until <= now + LONGEST_SNOOZE:
+                raise HandraiseError("Snooze until a time in the future, at most a year ahead.")
             action.until = request.until
         case Act.NOTE:
-            action.note = (request.note or "").replace("\0", "").strip()
+            action.note = storable(request.note or "").strip()
             if not 0 < len(action.note) <= MAX_NOTE_LENGTH:
                 raise HandraiseError(f"A note needs some text, and at most {MAX_NOTE_LENGTH:,} characters.")
             action.mentions = _mentioned(action.note, team(session, thread.course_id))
@@ -129,7 +133,7 @@ def _mentioned(note: str, members: Sequence[Membership]) -> list[int]:
     return [
         member.user_id
         for member in members
-        if handles & {member.user.name.split()[0].casefold(), member.user.email.partition("@")[0]}
+        if handles & {*member.user.name.casefold().split()[:1], member.user.email.partition("@")[0]}
     ]
 
 

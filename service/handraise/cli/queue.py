@@ -1,19 +1,22 @@
 """Commands that read a course."""
 
 import sys
+from datetime import datetime
 
 import click
 
 from handraise.cli.context import course_argument, installation, open_course
 from handraise.cli.output import json_option, print_json, print_table, say
 from handraise_models.plain import printable
+from handraise_models.threads import without_deleted
 from handraise_store import courses as stored_courses
 from handraise_store.connections import Connection
 from handraise_store.members import Seat
 from handraise_store.queue import Filter, Row, View, ranked_rows
 from handraise_store.rows import review_due_rows
-from handraise_store.threads import Detail, Place, course_threads
-from handraise_worker.wording import duration
+from handraise_store.scores import count_stale
+from handraise_store.threads import Detail, Place, Stale, course_threads
+from handraise_worker.wording import counted, duration
 
 _FIRST_ROWS = 20
 
@@ -33,9 +36,10 @@ def queue(slug: str, everything: bool, as_json: bool) -> None:
             limit = None if everything else _FIRST_ROWS - len(rows)
             rows += ranked_rows(session, [Seat(course)], Filter(view), now, limit=limit)
         connection = session.get(Connection, course.id)
-    trouble = connection and connection.trouble(now)
-    if trouble:
-        click.echo(printable(f"This list may be out of date. {trouble.message}"), err=True)
+        unscored = count_stale(session, course.id, Stale.CHANGED)
+    doubt = _doubt(slug, connection, unscored, now)
+    if doubt:
+        click.echo(printable(f"This list may be out of date. {doubt}"), err=True)
     if as_json:
         print_json(row.as_json() for row in rows)
     elif rows:
@@ -51,9 +55,7 @@ def queue(slug: str, everything: bool, as_json: bool) -> None:
             for row in rows
         )
         print_table(("Id", "Score", "State", "Waiting", "Title", "Why"), cells)
-    elif connection and not connection.first_read_done:
-        say(f"The forum has not been read yet. Run `handraise sync {slug}`.")
-    elif not trouble:
+    elif not doubt:
         say("Nobody is waiting.")
 
 
@@ -66,8 +68,7 @@ def export(slug: str) -> None:
     app, course = open_course(slug)
     with app.db.read() as session:
         for thread in course_threads(session, course, Detail.HTML):
-            thread.posts = [post for post in thread.posts if not post.deleted or post is thread.posts[0]]
-            sys.stdout.buffer.write(thread_line(thread))
+            sys.stdout.buffer.write(thread_line(without_deleted(thread)))
 
 
 @click.command()
@@ -77,6 +78,17 @@ def courses() -> None:
         print_table(
             ("Course", "Title"), ((course.slug, course.title) for course in stored_courses.all_courses(session))
         )
+
+
+def _doubt(slug: str, connection: Connection | None, unscored: int, now: datetime) -> str | None:
+    """Why students may be waiting who are not listed."""
+    if connection and (trouble := connection.trouble(now)):
+        return trouble.message
+    if connection and not connection.first_read_done:
+        return f"The forum has not been read in full yet. Run `handraise sync {slug}`."
+    if unscored:
+        return f"Scoring has {counted(unscored, 'thread')} to go. If an import or sync was cut off, run it again."
+    return None
 
 
 def _state(row: Row) -> str:

@@ -8,6 +8,7 @@ import click
 
 from handraise.cli.context import course_argument, installation, name_value_pairs, open_course
 from handraise.cli.output import say, show_progress
+from handraise_models.plain import storable
 from handraise_store import audit, courses, people
 from handraise_store.connections import DEFAULT_INTERVAL_SECONDS, accept_deletions
 from handraise_worker.forums.connector import Access
@@ -108,7 +109,7 @@ def _token() -> str:
 
 def _log(app: Installation, slug: str, action: str) -> None:
     with app.db.write() as session:
-        audit.record(session, app.now(), audit.COMMAND_LINE, action, slug)
+        audit.record(session, app.now(), audit.COMMAND_LINE, storable(action), slug)
 
 
 def _warn_without_staff(app: Installation, slug: str) -> None:

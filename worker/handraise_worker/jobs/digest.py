@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from sqlalchemy.orm import Session
@@ -21,16 +21,25 @@ from handraise_worker.mail.compose import queue_mail
 from handraise_worker.wording import counted
 
 _ROWS_PER_SECTION = 25
+_NAMED_AS_THEY_GO = 200
+"""More, since no later digest names these again."""
 _ROWS_READ = 2000
-_MAX_NAMED_AS_THEY_GO = 200
 
 
 @dataclass(frozen=True)
 class Section:
     heading: str
-    rows: list[Row]
-    more: int
     view: View
+    found: list[Row]
+    most: int = _ROWS_PER_SECTION
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.found[: self.most]
+
+    @property
+    def more(self) -> int:
+        return len(self.found) - len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -38,22 +47,37 @@ class Digest:
     troubles: list[tuple[Course, Trouble]]
     sections: list[Section]
     titles_only: bool
-    names_courses: bool
+    courses: list[Course]
+    day: date
+    """The reader's own."""
 
     @property
     def is_empty(self) -> bool:
         return not self.troubles and not self.sections
 
     @property
-    def subject(self) -> str:
-        waiting = sum(len(section.rows) + section.more for section in self.sections if section.view != View.BACKLOG)
-        overdue = sum(row.overdue for section in self.sections for row in section.rows)
+    def headline(self) -> str:
+        waiting = [row for section in self.sections if section.view != View.BACKLOG for row in section.found]
         parts = [f"polling has stopped for {counted(len(self.troubles), 'course')}"] if self.troubles else []
         if waiting:
-            parts.append(f"{counted(waiting, 'thread')} {'needs' if waiting == 1 else 'need'} you")
-        if overdue:
-            parts.append("some overdue" if any(section.more for section in self.sections) else f"{overdue} overdue")
-        return f"handraise: {', '.join(parts) or 'flagged threads went to the backlog'}"
+            parts.append(f"{counted(len(waiting), 'thread')} {'needs' if len(waiting) == 1 else 'need'} you")
+        if overdue := sum(row.overdue for row in waiting):
+            parts.append(f"{overdue:,} overdue")
+        if not parts:
+            gone = sum(len(section.found) for section in self.sections)
+            parts.append(f"{counted(gone, 'flagged thread')} went to the backlog" if gone else "nothing needs you")
+        return ", ".join(parts).capitalize()
+
+    @property
+    def subject(self) -> str:
+        return f"{self.courses[0].title if len(self.courses) == 1 else 'handraise'}: {self.headline}"
+
+    def notes(self, row: Row) -> list[str]:
+        """What is said under a row's title. Reasons can quote a post, so a titles-only digest has none."""
+        notes = [row.course.title] if len(self.courses) > 1 else []
+        notes += [f"With {row.owner}"] if row.owner else []
+        notes += [f"{row.thread.waiting} students"] if row.thread.waiting > 1 else []
+        return notes if self.titles_only else notes + row.thread.reasons
 
 
 def next_digest_at(user: User, after: datetime) -> datetime | None:
@@ -71,8 +95,16 @@ def schedule_digest(session: Session, user: User, now: datetime) -> None:
     jobs.reschedule(session, kinds.DIGEST, user.id, next_digest_at(user, now))
 
 
+def digest_seats(session: Session, user: User) -> list[Seat]:
+    """The courses that someone teaches. An admin also hears of those with no team, since nobody else would."""
+    seats = members.seats(session, user, as_admin=True)
+    others = [seat.course.id for seat in seats if seat.membership is None]
+    staffed = {member.course_id for member in members.team(session, *others)}
+    return [seat for seat in seats if seat.course.id not in staffed]
+
+
 def gather_digest(session: Session, user: User, now: datetime) -> Digest:
-    seats = members.seats(session, user)
+    seats = digest_seats(session, user)
     connections = connections_of(session, [seat.course.id for seat in seats])
     troubles = [
         (seat.course, trouble)
@@ -80,7 +112,8 @@ def gather_digest(session: Session, user: User, now: datetime) -> Digest:
         if seat.course.id in connections and (trouble := connections[seat.course.id].trouble(now))
     ]
     sections = _sections(session, seats, user, user.last_digest_at or user.created_at, now)
-    return Digest(troubles, sections, user.digest_titles_only, names_courses=len(seats) > 1)
+    today = now.astimezone(ZoneInfo(user.timezone)).date()
+    return Digest(troubles, sections, user.digest_titles_only, [seat.course for seat in seats], today)
 
 
 def digest_job(app: Installation, user_id: int, progress: Progress) -> Done:
@@ -125,16 +158,12 @@ def _sections(session: Session, seats: Sequence[Seat], user: User, since: dateti
     others = [row for row in flagged if row.thread.owner_id != user.id]
     in_time = [row for row in others if not row.overdue]
     new = {row.thread.id for row in in_time if row.thread.flagged_at and row.thread.flagged_at > since}
-    groups = [
-        ("Assigned to you", mine, View.MINE),
-        ("Newly flagged", [row for row in in_time if row.thread.id in new], View.FLAGGED),
-        ("Overdue", [row for row in others if row.overdue], View.OVERDUE),
-        ("Still flagged", [row for row in in_time if row.thread.id not in new], View.FLAGGED),
-    ]
+    aged_out = queue.aged_out_rows(session, seats, since, now, _ROWS_READ)
     sections = [
-        Section(heading, found[:_ROWS_PER_SECTION], len(found[_ROWS_PER_SECTION:]), view)
-        for heading, found, view in groups
+        Section("Assigned to you", View.MINE, mine),
+        Section("Newly flagged", View.FLAGGED, [row for row in in_time if row.thread.id in new]),
+        Section("Overdue", View.OVERDUE, [row for row in others if row.overdue]),
+        Section("Still flagged", View.FLAGGED, [row for row in in_time if row.thread.id not in new]),
+        Section("Unanswered for a week, now in the backlog", View.BACKLOG, aged_out, _NAMED_AS_THEY_GO),
     ]
-    aged_out = queue.aged_out_rows(session, seats, since, now, _MAX_NAMED_AS_THEY_GO)
-    sections.append(Section("Flagged, never answered, and now in the backlog", aged_out, 0, View.BACKLOG))
-    return [section for section in sections if section.rows]
+    return [section for section in sections if section.found]

@@ -15,6 +15,7 @@ from handraise_models.progress import Progress
 from handraise_models.thread_file import thread_line
 from handraise_models.threads import Thread
 from handraise_store import courses, ingest, jobs, people, uploads
+from handraise_store.base import batches
 from handraise_store.database import DatabaseUnavailable
 from handraise_store.threads import Stale
 from handraise_worker.forums.files import ImportOptions, read_export
@@ -22,11 +23,12 @@ from handraise_worker.installation import Installation
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import LeaseLost, course_lease
+from handraise_worker.jobs.rankers import ranker_of
 from handraise_worker.jobs.score import judge_flags, score_stale
 from handraise_worker.wording import counted
 
 _POSTS_PER_TRANSACTION = 2000
-_THREADS_PER_TRANSACTION = 500
+_NAMES_SHOWN = 5
 
 _decode = msgspec.json.Decoder(Thread).decode
 
@@ -36,10 +38,19 @@ class Imported:
     threads: int
     posts: int
     changed: int
+    is_older: bool
+    """The course has been read more recently than this file was made."""
+    unknown_staff: list[str]
 
     def __str__(self) -> str:
         read = f"Read {counted(self.threads, 'thread')} with {counted(self.posts, 'post')}"
-        return f"{read}; {f'{self.changed:,} new or changed' if self.changed else 'nothing had changed'}."
+        sentences = [f"{read}; {f'{self.changed:,} new or changed' if self.changed else 'nothing had changed'}."]
+        if self.is_older:
+            sentences.append("The course holds later posts than this file, so its own text was kept where they differ.")
+        if unknown := self.unknown_staff:
+            names = ", ".join(unknown[:_NAMES_SHOWN]) + (" and others" if unknown[_NAMES_SHOWN:] else "")
+            sentences.append(f"On the staff list, but with no post here: {names}.")
+        return " ".join(sentences)
 
 
 class Staged:
@@ -66,16 +77,7 @@ class Staged:
         return len(self._offsets)
 
     def batches(self) -> Iterator[list[Thread]]:
-        batch: list[Thread] = []
-        posts = 0
-        for thread_id in self._offsets:
-            batch.append(self._read(thread_id))
-            posts += len(batch[-1].posts)
-            if posts >= _POSTS_PER_TRANSACTION or len(batch) >= _THREADS_PER_TRANSACTION:
-                yield batch
-                batch, posts = [], 0
-        if batch:
-            yield batch
+        return batches(map(self._read, self._offsets), lambda thread: 1 + len(thread.posts), _POSTS_PER_TRANSACTION)
 
     def has_left(self, thread_id: str, post_id: str) -> bool:
         """Some files number each thread's posts from 1, so an id seen elsewhere is not yet a move."""
@@ -93,6 +95,7 @@ def import_threads(
     app: Installation, slug: str, threads: Iterable[Thread], progress: Progress, staff: Sequence[str] = ()
 ) -> Imported:
     courses.check_slug(slug)
+    ranker_of(app, None)  # A starter that cannot be read must stop the import before it changes anything.
     with tempfile.TemporaryFile() as spool:
         staged = Staged(spool, threads, app.now(), progress)
         with app.db.write() as session:
@@ -100,7 +103,7 @@ def import_threads(
             # Were this process to die, a server would still score what it had saved.
             jobs.request(session, kinds.SCORE, course_id, app.now() + 3 * app.lease, course_id)
         with course_lease(app, course_id, progress, wait=True) as guarded:
-            return Imported(len(staged), staged.posts, _apply(app, course_id, staged, staff, guarded))
+            return _apply(app, course_id, staged, staff, guarded)
 
 
 def import_job(app: Installation, upload_id: int, progress: Progress) -> Done:
@@ -125,7 +128,7 @@ def import_job(app: Installation, upload_id: int, progress: Progress) -> Done:
     return Done(result=str(imported))
 
 
-def _apply(app: Installation, course_id: int, staged: Staged, staff: Sequence[str], progress: Progress) -> int:
+def _apply(app: Installation, course_id: int, staged: Staged, staff: Sequence[str], progress: Progress) -> Imported:
     source = ingest.Source(staged.as_of, whole=False, has_left=staged.has_left)
     changed = done = 0
     for batch in staged.batches():
@@ -136,10 +139,10 @@ def _apply(app: Installation, course_id: int, staged: Staged, staff: Sequence[st
     progress("Saving threads", done, len(staged))
     with app.db.write() as session:
         course = courses.get_course(session, course_id, lock=True)
+        is_older = course.known_until is not None and staged.as_of < course.known_until
         courses.advance_known_until(course, staged.as_of)
-        if staff:
-            people.name_staff(session, course, staff)
+        unknown_staff = people.name_staff(session, course, staff) if staff else []
         jobs.ensure(session, kinds.TRAIN, course_id, app.now() + kinds.TRAIN_EVERY, course_id)
     score_stale(app, course_id, progress, Stale.CHANGED, Stale.MODEL)
     judge_flags(app, course_id, progress)
-    return changed
+    return Imported(len(staged), staged.posts, changed, is_older, unknown_staff)

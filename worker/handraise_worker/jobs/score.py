@@ -11,11 +11,12 @@ from handraise_models.intervention.ranker import Ranker
 from handraise_models.progress import Progress
 from handraise_models.waits import open_waits, staff_answers
 from handraise_models.words import tokens
-from handraise_store import actions, courses, models, rows, scores, search
+from handraise_store import actions, courses, models, questions, rows, scores, search
 from handraise_store.courses import Course
 from handraise_store.scores import PostScore, Timed
-from handraise_store.threads import Detail, Loaded, Stale, load_threads, lock_threads
+from handraise_store.threads import Detail, Loaded, Stale, by_post_count, load_threads, lock_threads
 from handraise_worker.installation import Installation
+from handraise_worker.jobs.alert import after_reading
 from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import CourseBusy, course_lease
 from handraise_worker.jobs.rankers import ranker_of
@@ -23,7 +24,7 @@ from handraise_worker.jobs.rankers import ranker_of
 _THREADS_AT_ONCE = 400
 _VERDICTS_AT_ONCE = 10_000
 _BUSY_RETRY = timedelta(seconds=3)
-_COULD_NOT_SCORE = "could not be scored, so someone should look"
+_COULD_NOT_SCORE = "Could not be scored, so someone should look"
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def judge_flags(app: Installation, course_id: int, progress: Progress) -> None:
         with app.db.read() as session:
             unjudged = scores.oldest_unjudged(session, course_id, _VERDICTS_AT_ONCE)
             if not unjudged:
-                return
+                break
             course = courses.get_course(session, course_id)
             posts = scores.posts_around(session, course_id, unjudged[0].created_at, unjudged[-1].created_at)
         progress("Choosing flags", 0, None)
@@ -68,6 +69,7 @@ def judge_flags(app: Installation, course_id: int, progress: Progress) -> None:
             lock_threads(session, listed)
             scores.save_verdicts(session, {post_id: verdict.value for post_id, verdict in verdicts.items()})
             rows.refresh_rows(session, course, listed, app.now())
+    after_reading(app, course_id)
 
 
 def _score_some(app: Installation, course_id: int, why: Stale) -> int:
@@ -75,6 +77,7 @@ def _score_some(app: Installation, course_id: int, why: Stale) -> int:
         ids = scores.stale_threads(session, course_id, why, _THREADS_AT_ONCE)
         if not ids:
             return 0
+        ids = next(by_post_count(session, ids))
         threads = load_threads(session, course_id, ids, Detail.TEXT)
         # Read after the threads: a change that comes in between raises their versions, and nothing is saved.
         course = courses.get_course(session, course_id)
@@ -84,12 +87,14 @@ def _score_some(app: Installation, course_id: int, why: Stale) -> int:
     results = _score_posts(ranker, course, threads, {one.id: desks[one.id].handled for one in threads}, watch)
     changed = [one for one in threads if one.stale == Stale.CHANGED]
     documents = {one.id: search.document(one.thread) for one in changed}
+    described = questions.describe(changed)
     answers = {one.id: _first_answer(one, course) for one in threads}
     with app.db.write() as session:
         versions = lock_threads(session, ids)
         same = {one.id: one for one in threads if versions.get(one.id) == one.version}
         scores.replace_scores(session, course_id, same, [pair for pair in results if pair[0].thread_id in same])
         search.index(session, course_id, {id: words for id, words in documents.items() if id in same})
+        questions.save(session, course_id, {id: row for id, row in described.items() if id in same})
         scores.mark_scored(session, {id: answers[id] for id in same})
         rows.save_rows(session, course, list(same.values()), app.now())
     return len(ids)

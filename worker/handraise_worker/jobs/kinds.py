@@ -9,6 +9,8 @@ IMPORT = "import"
 TRAIN = "train"
 DIGEST = "digest"
 MAIL = "mail"
+ALERT = "alert"
+WEBHOOK = "webhook"
 REVIEW = "review"
 TIDY = "tidy"
 
@@ -49,6 +51,8 @@ KINDS = {
     TRAIN: Kind("handraise_worker.jobs.train:train_job", heavy=True, after_giving_up=TRAIN_EVERY),
     DIGEST: Kind("handraise_worker.jobs.digest:digest_job"),
     MAIL: Kind("handraise_worker.jobs.deliver:deliver_job"),
+    ALERT: Kind("handraise_worker.jobs.alert:alert_job"),
+    WEBHOOK: Kind("handraise_worker.jobs.webhook:webhook_job"),
     REVIEW: Kind("handraise_worker.jobs.tidy:review_job", always_on=True),
     TIDY: Kind("handraise_worker.jobs.tidy:tidy_job", always_on=True),
 }

@@ -135,11 +135,12 @@ def _scored(ranker: Ranker, cuts: list[Cut], explain: list[bool]) -> list[PostSc
         wanted = [index for index, is_wanted in enumerate(explain) if is_wanted]
         for index, why in zip(wanted, ranker.explain([cuts[index] for index in wanted]) if wanted else [], strict=True):
             results[index].reasons, results[index].words = why.reasons, why.words
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         if len(cuts) > 1:
             half = len(cuts) // 2
             return _scored(ranker, cuts[:half], explain[:half]) + _scored(ranker, cuts[half:], explain[half:])
-        log.exception("a post could not be scored")
+        # Only the type, since the message may quote the post.
+        log.error("a post could not be scored", extra={"exception": type(error).__name__, "post": cuts[0].key})
         results = [PostScore(None)]
     return [
         PostScore(None, reasons=[_COULD_NOT_SCORE])

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import filterfalse
 
 from sqlalchemy import ColumnElement, Integer, bindparam, column, false, text
 from sqlalchemy.orm import Session
@@ -20,15 +20,16 @@ _PREFIX_FROM = 4
 """A query word this long also finds longer ones: "grade" finds "graded". A Korean syllable counts by its letters."""
 # Accents on Latin, Greek and Cyrillic letters, and the vowel marks of Hebrew and Arabic. Searchers leave them out.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
-_BETWEEN_PHRASES = re.compile(r"[\s,;，、。；]+")
+_UNSPACED_PAIR = re.compile(
+    "(?=([\u0e00-\u109f\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]{2}))"
+)
 _MAX_QUERY_CHARACTERS = 1000
 
 
 def document(thread: Thread) -> str:
     """The words that find a thread: those of its title and opening post, then of its newest posts."""
     texts = [thread.title, *(post.text for post in (*thread.posts[:1], *reversed(thread.posts[1:])))]
-    words = _words("\n".join(texts)[: 20 * _MAX_DOCUMENT_CHARACTERS])
-    joined = " ".join(dict.fromkeys(words))
+    joined = " ".join(_words("\n".join(texts)[: 20 * _MAX_DOCUMENT_CHARACTERS]))
     return joined if len(joined) <= _MAX_DOCUMENT_CHARACTERS else joined[:_MAX_DOCUMENT_CHARACTERS].rpartition(" ")[0]
 
 
@@ -52,8 +53,7 @@ def scrub(session: Session) -> None:
 
 def matches(session: Session, query: str, course_ids: Collection[int]) -> ColumnElement[bool]:
     """Threads that hold every word of the query. A word has no quotes in it, so quoting makes it plain text."""
-    phrases = _BETWEEN_PHRASES.split(query[:_MAX_QUERY_CHARACTERS])
-    words = list(dict.fromkeys(word for phrase in phrases for word in _words(phrase)))[:_MAX_QUERY_WORDS]
+    words = _words(query[:_MAX_QUERY_CHARACTERS])[:_MAX_QUERY_WORDS]
     if not words or not course_ids:
         return false()
     courses = [_course_word(id) for id in course_ids]
@@ -84,11 +84,11 @@ def _letters(text: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    """Chinese and the like come a character at a time, so neighbours are also joined to keep their order."""
-    from handraise_models.words import tokens  # NumPy, which `handraise queue` should not wait for
+    """Each word once. Chinese and the like come a character at a time, so pairs count too, to keep their order."""
+    from handraise_models.words import fold, tokens  # NumPy, which `handraise queue` should not wait for
 
-    words = [word[:_MAX_WORD_LENGTH] for word in tokens(text if text.isascii() else _letters(text))]
-    if text.isascii():
-        return words
-    pairs = (first + second for first, second in pairwise(words))
-    return words + [pair for pair in pairs if len(pair) == 2 and min(pair) >= "\u0e00"]
+    pieces = dict.fromkeys(text.split())
+    # Most threads are ASCII but for a few quotation marks, and only those pieces need the slower steps.
+    plain = {piece: fold(_letters(piece)) for piece in filterfalse(str.isascii, pieces)}
+    words = tokens(" ".join(map(plain.get, pieces, pieces))) + _UNSPACED_PAIR.findall(" ".join(plain.values()))
+    return [word[:_MAX_WORD_LENGTH] for word in dict.fromkeys(words)]

@@ -15,6 +15,8 @@ TOO_LARGE_TO_SHOW = "[This post is too large to show here. Read it on the forum.
 TOO_MANY_POSTS = f"the thread has more than the limit of {MAX_POSTS_PER_THREAD:,} posts"
 POST_TOO_LARGE = f"a post's text is larger than the limit of {MAX_POST_BYTES // 1_000_000} MB"
 
+# Programs write year 1 or 9999 for "not set", and adding days to those overflows.
+_YEARS = range(1970, 9000)
 _MAX_BYTES_PER_CHARACTER = 4
 _SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
 # An escaped backslash and a whole surrogate pair are matched so that they are stepped over.
@@ -46,14 +48,18 @@ def settled(thread: Thread) -> Thread:
         if post.created_at.tzinfo is not UTC:
             post.created_at = _in_utc(post.created_at)
         if post.edited_at:
-            post.edited_at = _in_utc(post.edited_at)
+            post.edited_at = _if_set(post.edited_at)
     if thread.closed_at:
-        thread.closed_at = _in_utc(thread.closed_at)
+        thread.closed_at = _if_set(thread.closed_at)
     if thread.deadlines:
-        thread.deadlines = tuple(map(_in_utc, thread.deadlines))
+        thread.deadlines = tuple(filter(None, map(_if_set, thread.deadlines)))
     if len(thread.posts) > 1:
         thread.posts = in_order(thread.posts)
     return thread
+
+
+def _if_set(time: datetime) -> datetime | None:
+    return _in_utc(time) if time.year in _YEARS else None
 
 
 def _in_utc(time: datetime) -> datetime:
@@ -71,6 +77,10 @@ def check(thread: Thread, place: str) -> None:
     for post in thread.posts:
         if is_too_large(post.text):
             raise HandraiseError(f"{place}: {POST_TOO_LARGE}")
+        if post.created_at.year not in _YEARS:
+            raise HandraiseError(f"{place}: a post is dated in the year {post.created_at.year}. Correct its date")
+        if post.author and len(post.author) > MAX_ID_LENGTH:
+            raise HandraiseError(f"{place}: an author's id is longer than the limit of {MAX_ID_LENGTH} characters")
         first = by_id.setdefault(post.id, post)
         if first is not post and (first.author, first.created_at) != (post.author, post.created_at):
             raise HandraiseError(f"{place}: two different posts have the id {post.id[:MAX_ID_LENGTH]!r}")
@@ -93,10 +103,18 @@ def within_limits(thread: Thread) -> Thread:
     posts = thread.posts
     if len(posts) > MAX_POSTS_PER_THREAD:
         posts = [posts[0], *posts[1 - MAX_POSTS_PER_THREAD :]]
-    return replace(thread, posts=[_shown(post) for post in posts])
+    dates = [post.created_at for post in posts if post.created_at.year in _YEARS]
+    # The thread's latest date keeps a misdated post in the queue, and after any answer that it may follow.
+    latest = max(dates, default=datetime(_YEARS.start, 1, 1, tzinfo=UTC))
+    shown = [_shown(post, latest) for post in posts]
+    return replace(thread, posts=shown if len(dates) == len(posts) else in_order(shown))
 
 
-def _shown(post: Post) -> Post:
+def _shown(post: Post, latest: datetime) -> Post:
+    if post.created_at.year not in _YEARS:
+        post = replace(post, created_at=latest)
+    if post.author and len(post.author) > MAX_ID_LENGTH:
+        post = replace(post, author=post.author[:MAX_ID_LENGTH])
     if is_too_large(post.text):
         return replace(post, text=TOO_LARGE_TO_SHOW, html=None, unreadable=True)
     return replace(post, html=None) if post.html and is_too_large(post.html) else post

@@ -22,21 +22,26 @@ _DECODER = msgspec.json.Decoder(Thread)
 
 def read_threads(path: Path) -> Iterator[Thread]:
     """Each thread once, repaired and within the limits."""
-    seen = SeenThreads()
     try:
         with path.open("rb") as file:
             stream: BufferedReader = file
             if file.peek().startswith(GZIP_MAGIC):
                 stream = BufferedReader(gzip.GzipFile(fileobj=file))
-            for record in read_records(stream, str(path)):
-                thread = decode_thread(record)
-                check(thread, record.place)
-                if seen.is_new(thread.id, record.json.strip(), record.place):
-                    yield settled(thread)
+            yield from threads_in(stream, str(path))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise HandraiseError(f"{path}: the gzip file is damaged or cut short ({error})") from error
     except OSError as error:
         raise HandraiseError(f"{path}: {error.strerror}") from error
+
+
+def threads_in(stream: BufferedReader, name: str) -> Iterator[Thread]:
+    """`read_threads`, for an unpacked stream that messages call `name`."""
+    seen = SeenThreads()
+    for record in read_records(stream, name):
+        thread = decode_thread(record)
+        check(thread, record.place)
+        if seen.is_new(thread.id, record.json.strip(), record.place):
+            yield settled(thread)
 
 
 def thread_line(thread: Thread) -> bytes:

@@ -1,13 +1,15 @@
 import copy
 from datetime import UTC, timedelta, timezone
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handraise_models.repair import TOO_LARGE_TO_SHOW, repaired, within_limits
+from handraise_models.errors import HandraiseError
+from handraise_models.repair import TOO_LARGE_TO_SHOW, check, repaired, within_limits
 from handraise_models.threads import MAX_POST_BYTES, MAX_POSTS_PER_THREAD
 from handraise_models.waits import open_waits
-from tests.support.threads import NOON, student, thread
+from tests.support.threads import NOON, staff, student, thread
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -39,3 +41,23 @@ def test_an_overlong_thread_keeps_its_opener_and_newest_posts():
     posts = within_limits(thread(*map(student, range(MAX_POSTS_PER_THREAD + 5)))).posts
     assert len(posts) == MAX_POSTS_PER_THREAD
     assert [post.id for post in (posts[0], posts[1], posts[-1])] == ["0", "6", str(MAX_POSTS_PER_THREAD + 4)]
+
+
+@pytest.mark.parametrize("year", [1, 9999])
+def test_a_date_that_means_not_set_is_refused_in_a_file_and_mended_on_a_live_forum(year):
+    unset = NOON.replace(year=year)
+    asked, answer, misdated = student(1), staff(2), student(3)
+    misdated.created_at = misdated.edited_at = unset
+    posted = repaired(thread(asked, answer, misdated, closed_at=unset, deadlines=(unset, NOON)))
+    with pytest.raises(HandraiseError, match=f"line 4: .*year {year}"):
+        check(posted, "line 4")
+    last = within_limits(posted).posts[-1]
+    assert (last.id, last.created_at, last.edited_at) == ("3", answer.created_at, None)
+    assert (posted.closed_at, posted.deadlines) == (None, (NOON,))
+
+
+def test_an_overlong_author_is_refused_in_a_file_and_cut_on_a_live_forum():
+    posted = thread(student(1, "a" * 256))
+    with pytest.raises(HandraiseError, match="limit of 255"):
+        check(posted, "line 1")
+    assert within_limits(posted).posts[0].author == "a" * 255

@@ -1,6 +1,6 @@
 import gzip
 import json
-from datetime import UTC, datetime
+from datetime import UTC
 from io import BufferedReader, BytesIO
 
 import pytest
@@ -70,11 +70,6 @@ def test_it_takes_fields_as_other_programs_write_them(tmp_path, fields):
 def test_it_repairs_lone_surrogates_and_leaves_what_only_looks_like_them(tmp_path):
     [found] = read(tmp_path, line(text="\ud83d 😀 \\ud83d \\u0000 \ude00"))
     assert found.posts[0].text == "\ufffd 😀 \\ud83d \\u0000 \ufffd"
-
-
-def test_it_survives_the_earliest_date(tmp_path):
-    [found] = read(tmp_path, line(created_at="0001-01-01T00:00:00+05:00"))
-    assert found.posts[0].created_at == datetime(1, 1, 1, tzinfo=UTC)
 
 
 REFUSED = {

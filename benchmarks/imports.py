@@ -60,7 +60,7 @@ def measured(format_name: str, posts: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--posts", type=int, default=10_000, help="the smaller size")
+    parser.add_argument("--posts", type=int, default=5_000, help="the smaller size")
     posts = parser.parse_args().posts
     headers = ["Format", f"{posts:,} posts", f"{posts * GROWTH:,} posts", "Growth", "Posts a second"]
     print_table("Imports, scoring included", headers, (measured(name, posts) for name in WRITERS))

@@ -22,18 +22,22 @@ class CanvasSite(Site):
         self.roots = {}
         """For each group's child topic, the id of its parent."""
         self.link_site = self.url
+        self.enrolment = {"type": "ta", "limit_privileges_to_course_section": False}
 
     def throttle(self, seconds):
         self.fault = lambda request: Response(b"403 Forbidden (Rate Limit Exceeded)", 403)
 
     def api(self, request):
+        if request.path == "/login/oauth2/auth":
+            back = urlencode({"code": "good-code", "state": request.get("state")})
+            return Response(b"", 302, {"Location": f"{request.get('redirect_uri')}?{back}"})
         if request.path == "/login/oauth2/token":
             return self._grant(request)
         if request.headers.get("authorization") != f"Bearer {self.token}":
             return self.reject()
         match request.path.removeprefix("/api/v1/courses/1"):
             case "":
-                return Response({"id": 1, "name": "CS 1"})
+                return Response({"id": 1, "name": "CS 1", "enrollments": [self.enrolment]})
             case "/users":
                 names = [ENROLMENTS[kind] for kind in request.query.get("enrollment_type[]", ENROLMENTS)]
                 return self._page(request, [{"id": USER_IDS[name], "name": name} for name in names])

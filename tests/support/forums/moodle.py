@@ -11,6 +11,7 @@ class MoodleSite(Site):
     path = "/moodle/course/view.php?id=4"
     hidden = ()
     """Ids of discussions that are dropped from their page, leaving a warning."""
+    sees_all_groups = True
 
     def api(self, request):
         if (request.method, request.path) != ("POST", "/moodle/webservice/rest/server.php"):
@@ -26,7 +27,10 @@ class MoodleSite(Site):
         return _error("invalidtoken")
 
     def mod_forum_get_forums_by_courses(self, request):
-        forums = [{"id": id, "name": name, "type": "general", "duedate": 0} for name, id in CATEGORIES.items()]
+        forums = [
+            {"id": id, "cmid": id + 100, "name": name, "type": "general", "duedate": 0}
+            for name, id in CATEGORIES.items()
+        ]
         return Response(forums if request.get("courseids[0]") == "4" else [])
 
     def mod_forum_get_forum_discussions(self, request):
@@ -43,6 +47,8 @@ class MoodleSite(Site):
         thread = self.find(request.get("discussionid"))
         if not thread:
             return _error("invalidrecord")
+        if thread.id in self.hidden:
+            return _error("noviewdiscussionspermission")
         posts = [self._post_json(thread, post) for post in thread.posts]
         posts = posts if request.get("sortdirection") == "ASC" else posts[::-1]
         return Response({"posts": posts, "forumid": CATEGORIES[thread.forum], "courseid": 4, "warnings": []})
@@ -54,6 +60,12 @@ class MoodleSite(Site):
             for name, id in USER_IDS.items()
         ]
         return Response(users[int(options.get("limitfrom", 0)) :])
+
+    def core_group_get_activity_groupmode(self, request):
+        return Response({"groupmode": int(request.get("cmid") == str(CATEGORIES["Exams"] + 100))})
+
+    def core_group_get_activity_allowed_groups(self, request):
+        return Response({"groups": [], "canaccessallgroups": self.sees_all_groups})
 
     def mod_assign_get_assignments(self, request):
         assignments = [{"name": "Problem set 1", "duedate": int(DUE.timestamp())}, {"name": "Reading", "duedate": 0}]

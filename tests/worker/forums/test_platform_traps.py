@@ -191,6 +191,11 @@ class TestCanvas:
         with pytest.raises(NotFound):
             reader.read(listed)
 
+    @pytest.mark.parametrize("enrolment", [{"type": "student"}, {"limit_privileges_to_course_section": True}])
+    def test_it_reports_a_token_that_misses_other_sections(self, canvas, enrolment):
+        canvas.enrolment |= enrolment
+        assert "sections' topics are hidden" in Reader(canvas).survey().blind_spots[0]
+
     def test_it_follows_a_group_discussion_into_its_child_topics(self, canvas):
         root, child = canvas.ask("prof"), canvas.ask("prof")
         canvas.roots[child] = root
@@ -237,6 +242,11 @@ class TestMoodle:
         oldest, *moodle.hidden = [moodle.ask() for _ in range(11)]
         reader = Reader(moodle)
         assert (list(reader.listing()), reader.complete) == ([oldest], False)
+
+    def test_it_reports_the_forums_where_other_groups_are_hidden(self, moodle):
+        moodle.sees_all_groups = False
+        (blind_spot,) = Reader(moodle).survey().blind_spots
+        assert "only its own groups in Exams." in blind_spot
 
     def test_a_private_reply_answers_one_learner(self, moodle):
         asked = moodle.ask("ana")

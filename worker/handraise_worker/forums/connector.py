@@ -94,7 +94,9 @@ class Survey:
 class Connector(ABC):
     name: ClassVar[str]
     label: ClassVar[str]
+    example_url: ClassVar[str]
     settings: ClassVar[tuple[Setting, ...]]
+    """The token first."""
     requests_per_minute: ClassVar[int]
     """A pace well below the platform's limit."""
     lists_by_activity: ClassVar[bool] = False

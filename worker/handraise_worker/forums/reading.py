@@ -71,7 +71,7 @@ def finding_course() -> Iterator[None]:
 def token_of(access: Access) -> str:
     token = access.secrets.get("token", "").strip()
     if not token:
-        raise AuthError("This forum needs a token. Save one in the course's settings.")
+        raise AuthError("This forum needs a token, and none was given.")
     return token
 
 

@@ -1,5 +1,7 @@
 """Adding a live forum to a course: try the credentials first, and save only what works."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -7,34 +9,66 @@ from sqlalchemy.orm import Session
 
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import storable
+from handraise_models.repair import repaired
 from handraise_store import courses, jobs, people
 from handraise_store.connections import Connection
 from handraise_store.courses import Course
 from handraise_store.threads import mark_waiting_stale
-from handraise_worker.forums.connector import Access, Survey
+from handraise_worker.forums.connector import Access, Connector, Listed, Survey
+from handraise_worker.forums.errors import ForumError
 from handraise_worker.installation import Installation
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.pace import open_forum
 
+MAX_INTERVAL_SECONDS = 86_400
+
 _PATIENCE = timedelta(seconds=10)
+# Someone is waiting for the answer, and a host lets only about ten requests through at once.
+_SAMPLING_TIME = timedelta(seconds=5)
+_PAGES_COUNTED = 3
+_THREADS_SHOWN = 3
+_THREADS_SEARCHED_FOR_STAFF = 8
 
 
 @dataclass(frozen=True)
 class Found:
     survey: Survey
     threads: int
-    """How many the first page of the list shows."""
     has_more: bool
-
-    @property
-    def staff(self) -> list[str]:
-        return [person.name or person.id for person in self.survey.people if person.staff]
+    """The list goes on past the pages that were counted."""
+    titles: list[str]
+    """Of a few recent threads, by which a person can tell that it is the right course."""
+    staff: list[str]
+    """Names from the course's roster and from those threads."""
 
 
 def try_forum(app: Installation, platform: str, access: Access) -> Found:
     with open_forum(app, platform, access, _PATIENCE) as forum:
-        survey, page = forum.survey(), forum.list_threads(None, sweep=False)
-    return Found(survey, len(page.threads), page.next is not None)
+        survey = forum.survey()
+        until = app.now() + _SAMPLING_TIME
+        listed, has_more = _first_pages(forum, lambda: app.now() < until)
+        staff = {person.id: person.name or person.id for person in survey.people if person.staff}
+        titles: list[str] = []
+        for row in listed[:_THREADS_SEARCHED_FOR_STAFF]:
+            if app.now() >= until or (staff and len(titles) >= _THREADS_SHOWN):
+                break
+            with suppress(ForumError):
+                thread = repaired(forum.read_thread(row))
+                titles.append(thread.title)
+                by_staff = (post for post in thread.posts if post.counts and post.role == "staff")
+                staff |= {post.author: post.name or post.author for post in by_staff if post.author}
+    return Found(survey, len(listed), has_more, titles[:_THREADS_SHOWN], list(staff.values()))
+
+
+def _first_pages(forum: Connector, has_time: Callable[[], bool]) -> tuple[list[Listed], bool]:
+    listed: dict[str, Listed] = {}
+    cursor = None
+    for _ in range(_PAGES_COUNTED):
+        page = forum.list_threads(cursor, sweep=False)
+        listed |= {row.id: row for row in page.threads}
+        if (cursor := page.next) is None or not has_time():
+            break
+    return list(listed.values()), cursor is not None
 
 
 def save_connection(

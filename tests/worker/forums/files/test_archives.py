@@ -11,7 +11,8 @@ import pytest
 
 from handraise_models.errors import HandraiseError
 from handraise_models.thread_file import thread_line
-from handraise_worker.forums.files import ImportOptions, preview
+from handraise_worker.forums.files import ImportOptions
+from handraise_worker.forums.files.preview import preview
 from tests.support.exports import WRITERS, discourse_topic, read, saved, tarred, zipped
 from tests.support.threads import student, thread
 
@@ -67,10 +68,11 @@ def test_nothing_recognised_is_an_error(tmp_path):
         read(saved(tmp_path, "upload", zipped({"README": "Hello", "site.json": "{}"})))
 
 
-def test_the_preview_reads_only_the_start(tmp_path):
+def test_the_preview_reads_only_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr("handraise_worker.forums.files.preview.POSTS_READ", 5)
     lines = b"".join(thread_line(thread(student(1), id=number)) for number in range(6))
-    seen = preview(saved(tmp_path, "upload", lines + b"{cut"), ImportOptions())
-    assert (seen.format, len(seen.threads), seen.headers, seen.problem) == ("Thread file", 5, [], None)
+    seen = preview(saved(tmp_path, "upload", lines + b"{cut"), ImportOptions(), name="upload")
+    assert (seen.format, seen.threads, seen.is_whole, seen.headers, seen.problem) == ("Thread file", 5, False, [], None)
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])

@@ -6,7 +6,6 @@ import pytest
 
 from handraise_models.errors import HandraiseError
 from handraise_models.waits import open_waits
-from handraise_worker.forums.files import ImportOptions, preview
 from tests.support import exports
 from tests.support.exports import WRITERS, as_csv, read, saved, zipped
 from tests.support.threads import NOON, staff, student, thread
@@ -161,11 +160,6 @@ def test_moodles_table_survives_a_spreadsheets_number_formats(tmp_path):
         NOON,
         "1,000",
     )
-
-
-def test_moodles_table_stays_moodles_when_the_previews_columns_are_sent_back(tmp_path):
-    path = saved(tmp_path, "discussion.csv", WRITERS["Moodle (CSV)"](THREADS))
-    assert preview(path, ImportOptions(columns=preview(path, ImportOptions()).columns)).format == "Moodle export"
 
 
 def test_moodle_keeps_private_replies_edits_deletions_and_links(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from handraise_models.errors import HandraiseError
 from handraise_models.waits import open_waits
-from handraise_worker.forums.files import ImportOptions, preview, read_staff_list
+from handraise_worker.forums.files import read_staff_list
 from tests.support.exports import HEADER, as_csv, as_workbook, read, saved, table_rows
 from tests.support.threads import staff, student, thread
 
@@ -187,26 +187,6 @@ def test_it_reads_a_table_longer_than_the_sample_that_tells_its_encoding(tmp_pat
     rows = [[number, "ana", "2026-03-01", "请问😀" * 40_000] for number in range(5)]
     path = saved(tmp_path, "posts.csv", as_csv([["thread", "author", "date", "text"], *rows]).encode(encoding))
     assert [found.posts[0].text for found in read(path)] == [row[3] for row in rows]
-
-
-def test_the_preview_leads_from_each_problem_to_the_threads(tmp_path):
-    path = table(tmp_path, "1;ana;05/10/2015;Hallo", header="Faden;Wer;Wann;Inhalt")
-    lost = preview(path, ImportOptions())
-    assert lost.headers == ["Faden", "Wer", "Wann", "Inhalt"]
-    assert "--column thread=HEADER" in lost.problem
-
-    columns = {"thread": "Faden", "author": "Wer", "created_at": "Wann", "text": "Inhalt"}
-    unsure = preview(path, ImportOptions(columns=columns))
-    assert unsure.columns == columns
-    assert "ambiguous" in unsure.problem
-
-    sure = preview(path, ImportOptions(columns=columns, date_format="%d/%m/%Y"))
-    assert (sure.format, sure.problem, sure.threads[0].posts[0].text) == ("Table of posts", None, "Hallo")
-
-
-def test_the_preview_offers_the_headers_of_an_upload_stored_under_any_name(tmp_path):
-    path = saved(tmp_path, "upload", "Faden;Wer;Wann;Inhalt\n1;ana;2026-03-01;Hallo")
-    assert preview(path, ImportOptions()).headers == ["Faden", "Wer", "Wann", "Inhalt"]
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -31,8 +31,15 @@ _WATCHED = ("last_reply_at", "discussion_subentry_count", "title", "locked", "pi
 _STAFF_ENROLMENTS = {"teacher": "Teachers", "ta": "TAs"}
 
 
+class _Enrolment(Struct):
+    type: str = ""
+    limit_privileges_to_course_section: bool = False
+
+
 class _Course(Struct):
     name: str | None = None
+    enrollments: list[_Enrolment] = []
+    """The token's own. An account's admin has none."""
 
 
 class _Assignment(Struct):
@@ -54,7 +61,16 @@ class _TopLevelEntry(Struct):
 class Canvas(Connector):
     name = "canvas"
     label = "Canvas"
-    settings = (Setting("token", "Access token", "Your own, for your own installation.", secret=True, required=True),)
+    example_url = "https://canvas.example.edu/courses/123"
+    settings = (
+        Setting(
+            "token",
+            "Access token",
+            "For your own installation: Account, Settings, New Access Token. A shared one signs in with Canvas.",
+            secret=True,
+            required=True,
+        ),
+    )
     requests_per_minute = 120
 
     def __init__(self, client: ForumClient, access: Access) -> None:
@@ -72,6 +88,8 @@ class Canvas(Connector):
                 "When one gets replies, the queue shows a placeholder that links to it."
             )
         course = optional(lambda: shaped(self._get(self._course), _Course, "The course"))
+        if course and course.enrollments:
+            blind_spots += _limits_of(course.enrollments)
         people = optional(self._staff, blind_spots, NO_ROSTER)
         deadlines = optional(self._deadlines, blind_spots, NO_DEADLINES)
         return Survey.of(course.name if course else None, people, deadlines, blind_spots)
@@ -205,6 +223,14 @@ class Canvas(Connector):
         if answer.status == HTTPStatus.UNAUTHORIZED and not _token_is_bad(answer):
             raise Refused(f"{answer.host} does not let this token read the course (HTTP 401). Use a teacher's token.")
         return answer
+
+
+def _limits_of(enrolments: list[_Enrolment]) -> list[str]:
+    if all(enrolment.type in ("student", "observer") for enrolment in enrolments):
+        return ["This is not a teacher's or TA's token, so other groups' and sections' topics are hidden from it."]
+    if all(enrolment.limit_privileges_to_course_section for enrolment in enrolments):
+        return ["This account is limited to its own section, so other sections' topics are hidden from it."]
+    return []
 
 
 def _token_is_bad(answer: Answer) -> bool:

@@ -62,8 +62,14 @@ class _Member(Struct):
 class Discourse(Connector):
     name = "discourse"
     label = "Discourse"
+    example_url = "https://forum.example.edu/c/stats/12"
     settings = (
-        Setting("token", "API key", "As username:key, or the key alone. A public forum needs none.", secret=True),
+        Setting(
+            "token",
+            "API key",
+            "A site admin makes a read-only key at /admin/api/keys. Give it as username:key. Public forums need none.",
+            secret=True,
+        ),
         Setting("staff_groups", "Staff groups", "Groups whose members count as staff, separated by commas."),
     )
     # All of a site's API keys share 60 requests a minute.

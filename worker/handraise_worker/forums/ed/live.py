@@ -55,10 +55,11 @@ class _Lesson(Struct):
 class Ed(Connector):
     name = "ed"
     label = "Ed Discussion"
+    example_url = "https://edstem.org/us/courses/123"
     settings = (
-        Setting("token", "API token", "From a staff account's settings on Ed.", secret=True, required=True),
+        Setting("token", "API token", "On Ed, as course staff: Settings, API Tokens.", secret=True, required=True),
         Setting("staff_roles", "Staff roles", f"Course roles that count as staff. Default: {', '.join(STAFF_ROLES)}."),
-        Setting("api_url", "API address", "Only if your region's differs, such as https://us.edstem.org/api."),
+        Setting("api_url", "API location", "Only if your region's differs, such as https://us.edstem.org/api."),
     )
     requests_per_minute = 60
 

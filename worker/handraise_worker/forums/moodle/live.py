@@ -28,9 +28,10 @@ from handraise_worker.http import ForumClient, Params, origin, web_address
 _PAGE_SIZE = 100
 _PEOPLE_PER_PAGE = 500
 _BY_LAST_POST, _BY_CREATION = 1, 3
+_SEPARATE_GROUPS = 1
 _STAFF_ROLES = ("editingteacher", "teacher", "manager")
 _WATCHED = ("timemodified", "modified", "numreplies", "usermodified", "name", "pinned", "locked", "groupid", "message")
-_MISSING = {"invalidrecord", "invalidrecordunknown", "invaliddiscussionid", "noviewdiscussionspermission"}
+_MISSING = {"invalidrecord", "invalidrecordunknown", "invaliddiscussionid"}
 _REFUSED = {
     "accessexception",
     "nopermissions",
@@ -41,8 +42,13 @@ _REFUSED = {
 _DOWN = {"sitemaintenance", "dbconnectionfailed", "dmlreadexception", "dmlwriteexception", "upgraderunning"}
 
 
+class _Closed(Refused):
+    """The token works, but may not see this forum or discussion."""
+
+
 class _Forum(Struct):
     id: int
+    cmid: int = 0
     name: str = ""
     duedate: datetime = EPOCH
 
@@ -65,6 +71,11 @@ class _User(Struct):
     roles: list[_Role] = []
 
 
+class _Groups(Struct):
+    groupmode: int = 0
+    canaccessallgroups: bool = True
+
+
 class _Activity(Struct):
     name: str = ""
     duedate: datetime = EPOCH
@@ -74,8 +85,15 @@ class _Activity(Struct):
 class Moodle(Connector):
     name = "moodle"
     label = "Moodle"
+    example_url = "https://moodle.example.edu/course/view.php?id=4"
     settings = (
-        Setting("token", "Web service token", "For an account enrolled as a teacher.", secret=True, required=True),
+        Setting(
+            "token",
+            "Web service token",
+            "A site admin issues a web service token for an account enrolled as a teacher.",
+            secret=True,
+            required=True,
+        ),
         Setting("staff_roles", "Staff roles", f"Short names that count as staff. Default: {', '.join(_STAFF_ROLES)}."),
     )
     requests_per_minute = 120
@@ -95,8 +113,12 @@ class Moodle(Connector):
         for forum in self._forums.values():
             try:
                 self._discussions(forum.id, 0, _BY_LAST_POST, per_page=1)
-            except NotFound:
+            except (NotFound, _Closed):
                 blind_spots.append(f"The forum {forum.name} is closed to this token.")
+        if divided := optional(self._forums_with_hidden_groups):
+            blind_spots.append(
+                f"This account sees only its own groups in {', '.join(divided)}. Let it access all groups."
+            )
         people = optional(self._people, blind_spots, NO_ROSTER)
         dated = [_Activity(forum.name, forum.duedate) for forum in self._forums.values()]
         assignments = optional(self._assignments, blind_spots, "Assignments' due dates cannot be read.")
@@ -117,7 +139,7 @@ class Moodle(Connector):
             number = page if forum_id == start else 0
             try:
                 rows, warned = self._discussions(forum_id, number, _BY_CREATION if sweep else _BY_LAST_POST)
-            except NotFound:
+            except (NotFound, _Closed):
                 complete = False
                 continue
             # Hidden discussions are removed after paging and leave warnings, so a short page is not the end.
@@ -156,6 +178,19 @@ class Moodle(Connector):
         params = {"forumid": forum_id, "sortorder": order, "page": page, "perpage": per_page}
         answer = self._call("mod_forum_get_forum_discussions", params)
         return rows_at(answer, "discussions", what="Moodle's list of discussions"), bool(answer.get("warnings"))
+
+    def _forums_with_hidden_groups(self) -> list[str]:
+        """Moodle leaves other groups' discussions out of the list without a warning."""
+
+        def groups(function: str, forum: _Forum) -> _Groups:
+            return shaped(self._call(f"core_group_get_activity_{function}", {"cmid": forum.cmid}), _Groups, "Groups")
+
+        return [
+            forum.name
+            for forum in self._forums.values()
+            if groups("groupmode", forum).groupmode == _SEPARATE_GROUPS
+            and not groups("allowed_groups", forum).canaccessallgroups
+        ]
 
     def _people(self) -> list[Person]:
         staff_roles = {role.lower() for role in names_in(self.access, "staff_roles", _STAFF_ROLES)}
@@ -202,8 +237,10 @@ def _error(code: str, function: str, host: str) -> ForumError:
         return AuthError(f"{host} rejected the token. Make a new one and save it in the course's settings.")
     if code in _REFUSED:
         return Refused(f"{host} refused {function} ({code}). The token may have expired, or its service lacks this.")
+    if code == "noviewdiscussionspermission":
+        return _Closed(f"{host} hides this from the token ({code}).")
     if code in _MISSING:
-        return NotFound(f"{host} does not have this, or hides it from the token ({code}).")
+        return NotFound(f"{host} does not have this ({code}).")
     if code in _DOWN:
         return Unavailable(f"{host} is down or in maintenance ({code}). Try again later.")
     return Unreadable(f"{host} failed at {function} ({code if re.fullmatch('[a-z_]{1,40}', code) else 'no code'}).")

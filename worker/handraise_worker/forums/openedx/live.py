@@ -74,12 +74,19 @@ class _Date(Struct):
 class OpenEdx(Connector):
     name = "openedx"
     label = "Open edX"
+    example_url = "https://lms.example.edu/courses/course-v1:Org+Stats+2026"
     settings = (
-        Setting("token", "Credentials", "As client_id:client_secret, or a ready JWT.", secret=True, required=True),
+        Setting(
+            "token",
+            "Credentials",
+            "The site's operator makes an OAuth application for a moderator. Give it as client_id:client_secret.",
+            secret=True,
+            required=True,
+        ),
         Setting(
             "staff_roles", "Staff roles", f"Author labels that count as staff. Default: {', '.join(_STAFF_LABELS)}."
         ),
-        Setting("lms_url", "LMS address", "Only if the API is not on the course's host, less any leading apps."),
+        Setting("lms_url", "LMS location", "Only if the API is not on the course's host, less any leading apps."),
         Setting("discussions_url", "Discussions app", "For links, such as https://apps.example.edu/discussions."),
     )
     requests_per_minute = 120

@@ -22,7 +22,7 @@ _YEAR_FIRST = re.compile(r"(?<![\d:])(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2
 _MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)")
 _ZONE_SPELT_OUT = re.compile(r" \([A-Za-z ]{6,}\)\Z")
-_YEARS = range(1970, 9999)
+_YEARS = range(1970, 9000)
 _SPREADSHEET_DAYS = range(29_221, 109_575)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _UNIX_SECONDS = range(315_532_800, 7_258_118_400)
@@ -43,6 +43,17 @@ _ZONE_HOURS = {
 _DEFAULT, _OTHER_DEFAULT = datetime(1, 1, 1), datetime(1, 1, 2)  # noqa: DTZ001
 _MAX_DATE_LENGTH = 100
 _PIVOT_YEAR = 70
+_PARTS = {"d": "day", "m": "month", "y": "year"}
+
+
+class AmbiguousDate(Unreadable):
+    def __init__(self, place: str, text: str, readings: dict[str, datetime]) -> None:
+        formats = {order: _format_of(text, order) for order in readings}
+        offers = (f"{pattern!r} if the {_PARTS[order[0]]} comes first" for order, pattern in formats.items())
+        super().__init__(f"{place}{text!r} is ambiguous. Give --date-format: {', or '.join(offers)}")
+        self.text = text
+        self.meanings = {formats[order]: time for order, time in readings.items()}
+        """The time that each date format would give."""
 
 
 class DateReader:
@@ -76,7 +87,7 @@ class DateReader:
     def only_reading(self, text: str) -> datetime:
         readings = self.readings(text)
         if len(set(readings.values())) > 1:
-            raise Unreadable(_ambiguity(text, readings))
+            raise AmbiguousDate("", text, readings)
         return next(iter(readings.values()))
 
     def _in_utc(self, time: datetime) -> datetime:
@@ -139,7 +150,7 @@ class DateColumn:
         self._reader = DateReader(options)
         self._possible = list(ORDERS)
         self._deciding_date = ""
-        self._doubts: dict[tuple[str, str], str] = {}
+        self._doubts: dict[tuple[str, str], AmbiguousDate] = {}
 
     def read(self, text: str, place: str) -> dict[str, datetime]:
         readings = self._reader.readings(text)
@@ -152,13 +163,13 @@ class DateColumn:
             self._possible, self._deciding_date = possible, f"{text[:40]!r} at {place}"
         for pair in combinations(possible, 2):
             if pair not in self._doubts and readings[pair[0]] != readings[pair[1]]:
-                self._doubts[pair] = f"{place}: {_ambiguity(text, {order: readings[order] for order in possible})}"
+                self._doubts[pair] = AmbiguousDate(f"{place}: ", text, {order: readings[order] for order in possible})
         return {order: readings[order] for order in possible}
 
     def order(self) -> str:
         for pair in combinations(self._possible, 2):
             if pair in self._doubts:
-                raise HandraiseError(self._doubts[pair])
+                raise self._doubts[pair]
         return self._possible[0]
 
 
@@ -169,20 +180,15 @@ def _on_day(clock: datetime | None, year: str, month: str, day: str) -> datetime
     return None
 
 
-def _ambiguity(text: str, readings: dict[str, datetime]) -> str:
-    return f"{text!r} is ambiguous. Give --date-format: " + ", or ".join(_explained(text, order) for order in readings)
-
-
-def _explained(text: str, order: str) -> str:
-    """Such as `'%d/%m/%y %H:%M' if the day comes first`, ready to be pasted."""
+def _format_of(text: str, order: str) -> str:
+    """Such as `%d/%m/%y %H:%M`, ready to be pasted."""
     year = "%Y" if re.search(r"[-/. ]\d{4}\b", text) else "%y"
     codes = [{"d": "%d", "m": "%m", "y": year}[part] for part in order]
     pattern = _THREE_NUMBERS.sub(lambda match: match[2].join(codes), text, count=1)
     hour = "%I" if re.search(r"[ap]m\b", text, re.IGNORECASE) else "%H"
     for part, code in (r"\d\d?:\d\d", f"{hour}:%M"), (r"(?<=%M):\d\d", ":%S"), (r"(?<=%S)\.\d+", ".%f"):
         pattern = re.sub(part, code, pattern, count=1)
-    pattern = re.sub(r"[+-]\d\d:?\d\d", "%z", re.sub(r"(?i)[ap]m\b", "%p", pattern))
-    return f"{pattern!r} if the { {'d': 'day', 'm': 'month', 'y': 'year'}[order[0]] } comes first"
+    return re.sub(r"[+-]\d\d:?\d\d", "%z", re.sub(r"(?i)[ap]m\b", "%p", pattern))
 
 
 def _counted(number: float) -> datetime | None:

@@ -69,7 +69,7 @@ class Tables:
         if not (layout := self._header(sheet)):
             return
         keys = [key_of(header) for header in layout.headers]
-        # The upload page sends back the columns that it showed, which must not turn Moodle's table into a plain one.
+        # Choosing other columns than the usual ones makes it a plain table.
         is_moodle = set(keys) >= moodle.SIGNS and layout == layout_of(layout.headers, {})
         self.label, self.layout = moodle.LABEL if is_moodle else LABEL, layout
         for row in sheet.rows:

@@ -1,11 +1,13 @@
 """Keeps people's text as text on a terminal, in a mail header, in a link and in the database."""
 
-_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)], " ")
+import re
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """One line that cannot move the cursor, recolour the terminal or turn the text around."""
-    return text.translate(_CONTROLS)
+    return _UNPRINTABLE.sub(" ", text)
 
 
 def storable(text: str) -> str:

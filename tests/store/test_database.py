@@ -27,3 +27,40 @@ def test_it_keeps_everything_when_migrated_again(app):
     course = load(app, thread(student(1)))
     app.db.migrate()
     assert listed(app, course) == ["1"]
+
+
+@pytest.mark.both_databases
+def test_it_refuses_a_database_that_is_newer_than_the_code(app):
+    with app.db.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(HandraiseError, match="version 9999"):
+        app.db.migrate()
+
+
+@pytest.mark.both_databases
+def test_it_never_reuses_an_id(app):
+    first = add_course(app)
+    with app.db.write() as session:
+        session.delete(courses.get_course(session, first.id))
+    assert add_course(app).id > first.id
+
+
+@pytest.mark.both_databases
+def test_it_keeps_nothing_of_a_transaction_that_failed(app):
+    with pytest.raises(HandraiseError), app.db.write() as session:
+        courses.find_or_add_course(session, "stats", app.now())
+        courses.find_or_add_course(session, "../not a name", app.now())
+    with app.db.read() as session:
+        assert courses.all_courses(session) == []
+
+
+def test_it_names_a_server_that_is_down_but_not_its_password():
+    with pytest.raises(HandraiseError, match=r"127\.0\.0\.1") as refusal:
+        Database(f"postgresql://handraise:s3cret@127.0.0.1:{free_port()}/handraise").version()
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_it_names_a_file_that_is_not_a_database(tmp_path):
+    (tmp_path / "notes.db").write_text("Not a database. " * 100)
+    with pytest.raises(HandraiseError, match=r"notes\.db cannot be used"):
+        Database(f"sqlite:///{tmp_path}/notes.db").version()

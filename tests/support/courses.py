@@ -8,13 +8,14 @@ import numpy as np
 
 from handraise_models.intervention.ranker import Explanation
 from handraise_models.progress import no_progress
-from handraise_store import accounts, courses, members, queue, threads, work
+from handraise_store import accounts, courses, ingest, members, queue, threads, work
 from handraise_store.actions import Act
 from handraise_store.rows import review_due_rows
 from handraise_worker.forums.connector import Access
 from handraise_worker.jobs.connect import save_connection
 from handraise_worker.jobs.import_file import import_threads
 from handraise_worker.jobs.run import run_job
+from handraise_worker.jobs.score import score_job
 from handraise_worker.runners.tick import tick
 
 
@@ -45,6 +46,15 @@ def load(app, *given, slug="stats", staff=()):
     import_threads(app, slug, given, no_progress, staff)
     with app.db.read() as session:
         return courses.named_course(session, slug)
+
+
+def polled(app, *given, slug="stats"):
+    """Save and score threads as if a live forum had sent them whole, and return their course."""
+    with app.db.write() as session:
+        course = courses.find_or_add_course(session, slug, app.now())
+        ingest.save_threads(session, course.id, given, ingest.Source.live(app.now()), app.now())
+    score_job(app, course.id, no_progress)
+    return course
 
 
 def add_course(app, slug="stats", **settings):

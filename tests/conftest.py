@@ -24,6 +24,7 @@ def _no_real_installation(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(PREFIX)]:
             patch.delenv(name)
         patch.setenv("HANDRAISE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("HANDRAISE_STORY_CACHE", str(tmp_path_factory.mktemp("parses")))
         yield
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import and_, select
-from sqlalchemy.orm import Mapped, Session, lazyload, mapped_column, relationship
+from sqlalchemy import and_, exists, select
+from sqlalchemy.orm import Mapped, Session, aliased, lazyload, mapped_column, relationship
 
 from handraise_store.accounts import User
 from handraise_store.base import Base, CourseId, UserId
@@ -48,9 +48,12 @@ class Seat:
 
 
 def seats(session: Session, user: User, *, course_id: int | None = None, as_admin: bool = False) -> list[Seat]:
-    """The courses that someone teaches. With `as_admin`, an admin also gets all the others."""
+    """The courses that someone teaches. An admin also has those with no team yet or, with `as_admin`, all."""
     theirs = and_(Membership.course_id == Course.id, Membership.user_id == user.id)
-    query = select(Course, Membership).join(Membership, theirs, isouter=as_admin and user.is_admin)
+    query = select(Course, Membership).join(Membership, theirs, isouter=user.is_admin)
+    if user.is_admin and not as_admin:
+        anyone = aliased(Membership)
+        query = query.where(Membership.user_id.is_not(None) | ~exists().where(anyone.course_id == Course.id))
     if course_id is not None:
         query = query.where(Course.id == course_id)
     rows = session.execute(query.options(lazyload(Membership.user)).order_by(Course.title, Course.id))

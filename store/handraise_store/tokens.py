@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     RESET = "reset"
     API = "api"
     UNSUBSCRIBE = "unsubscribe"
+    DEMO = "demo"
 
 
 LIFETIMES = {

@@ -5,7 +5,7 @@ import click
 from handraise.cli.lazy import LazyGroup
 
 COMMANDS = {
-    "demo": ("handraise.cli.serve:demo", "Try handraise on an invented course."),
+    "demo": ("handraise.cli.demo:demo", "Try handraise on an invented course."),
     "serve": ("handraise.cli.serve:serve", "Run the dashboard."),
     "import": ("handraise.cli.sources:import_", "Read a file, folder or archive into a course."),
     "connect": ("handraise.cli.sources:connect", "Add a live forum to a course."),

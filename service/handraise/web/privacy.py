@@ -1,0 +1,61 @@
+"""Students' data: how long it is kept, erasing one student and deleting a course."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from handraise.web import access, current, forms
+from handraise.web.responses import back
+from handraise_models.errors import HandraiseError
+from handraise_models.progress import no_progress
+from handraise_store import courses, jobs
+from handraise_store.members import Seat
+from handraise_worker.jobs import kinds
+from handraise_worker.jobs.erase import delete_course, erase_student
+from handraise_worker.wording import counted
+
+bp = Blueprint("privacy", __name__)
+
+_LEAST_RETENTION_DAYS, _MOST_RETENTION_DAYS = 14, 36_500
+
+
+@bp.get("/courses/<int:course_id>/data")
+@access.course_manager
+def show(seat: Seat) -> str:
+    return render_template("settings/privacy.html", least_days=_LEAST_RETENTION_DAYS)
+
+
+@bp.post("/courses/<int:course_id>/retention")
+@access.course_manager
+def set_retention(seat: Seat) -> ResponseReturnValue:
+    days = None
+    if request.form.get("days", "").strip():
+        days = forms.whole_number("days", "The number of days", _LEAST_RETENTION_DAYS, _MOST_RETENTION_DAYS)
+    with current.app().db.write() as session:
+        courses.get_course(session, seat.course.id, lock=True).retention_days = days
+        jobs.request(session, kinds.TIDY, kinds.WHOLE_INSTALLATION, current.now())
+        current.audit(session, f"set the retention time to {counted(days, 'day') if days else 'none'}", seat.course)
+    flash("Saved.")
+    return back()
+
+
+@bp.post("/courses/<int:course_id>/erase")
+@access.course_manager
+def erase(seat: Seat) -> ResponseReturnValue:
+    author = forms.text("author", "The student's forum id", longest=500)
+    threads = erase_student(current.app(), seat.course.id, author, no_progress)
+    with current.app().db.write() as session:
+        current.audit(session, "erased a student", seat.course)
+    flash(f"Erased their posts from {counted(threads, 'thread')}.")
+    return back()
+
+
+@bp.post("/courses/<int:course_id>/delete")
+@access.course_manager
+def delete(seat: Seat) -> ResponseReturnValue:
+    if request.form.get("slug", "").strip() != seat.course.slug:
+        raise HandraiseError(f"Type {seat.course.slug} to delete the course.")
+    delete_course(current.app(), seat.course.id, no_progress)
+    with current.app().db.write() as session:
+        current.audit(session, "deleted the course", seat.course)
+    flash(f"Deleted {seat.course.title}.")
+    return redirect(url_for("courses.show"), 303)

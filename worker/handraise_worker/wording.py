@@ -1,5 +1,6 @@
 """Phrases that the pages, the mail and the command line share."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 _UNITS = (
@@ -13,6 +14,10 @@ _UNITS = (
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def duration(span: timedelta) -> str:

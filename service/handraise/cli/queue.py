@@ -26,7 +26,11 @@ _FIRST_ROWS = 20
 @click.option("--all", "everything", is_flag=True, help=f"Every waiting thread, not the first {_FIRST_ROWS}.")
 @json_option
 def queue(slug: str, everything: bool, as_json: bool) -> None:
-    """List COURSE's waiting threads by need: the current ones, then the backlog."""
+    """List COURSE's waiting threads by need: the current ones, then the backlog.
+
+    Snoozed and muted threads are left out. JSON fields include id, title, score, flagged, backlog, waiting_since,
+    reasons and url.
+    """
     app, course = open_course(slug)
     now = app.now()
     review_due_rows(app.db, now)
@@ -62,7 +66,7 @@ def queue(slug: str, everything: bool, as_json: bool) -> None:
 @click.command()
 @course_argument
 def export(slug: str) -> None:
-    """Print COURSE as a thread file."""
+    """Print COURSE as a thread file, with its staff as corrected and without the words of deleted posts."""
     from handraise_models.thread_file import thread_line
 
     app, course = open_course(slug)

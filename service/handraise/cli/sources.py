@@ -15,10 +15,12 @@ from handraise_worker.forums.connector import Access
 from handraise_worker.forums.files import ImportOptions, read_export, read_staff_list
 from handraise_worker.forums.registry import CONNECTORS, guess_platform
 from handraise_worker.installation import Installation
-from handraise_worker.jobs.connect import save_connection, save_survey, try_forum
+from handraise_worker.jobs.connect import MAX_INTERVAL_SECONDS, save_connection, save_survey, try_forum
 from handraise_worker.jobs.import_file import import_threads
 from handraise_worker.jobs.sync import sync_course
-from handraise_worker.wording import counted
+from handraise_worker.wording import counted, some_of
+
+_NO_STAFF_FOUND = "No staff were found, so the course cannot learn until they are ticked in its settings."
 
 
 @click.command("import")
@@ -40,7 +42,11 @@ def import_(
     timezone: str | None,
     url: str | None,
 ) -> None:
-    """Read a file, folder or archive into COURSE, creating it if it is new, and score it."""
+    """Read a file, folder or archive into COURSE, creating it if it is new, and score it.
+
+    The format is recognised from the contents. A file with a fault changes nothing, and importing again is safe:
+    it keeps staff's marks, deletes nothing by absence and overwrites no newer text.
+    """
     app = installation()
     names = read_staff_list(staff) if staff else []
     threads = read_export(path, ImportOptions(columns=columns, date_format=date_format, timezone=timezone, url=url))
@@ -55,7 +61,14 @@ def import_(
 @course_argument
 @click.option("--platform", type=click.Choice(list(CONNECTORS), case_sensitive=False), help="By default, guessed.")
 @click.option("--url", required=True, help="The course's address on the forum.")
-@click.option("--every", type=click.IntRange(1, 86_400), default=DEFAULT_INTERVAL_SECONDS, metavar="SECONDS")
+@click.option(
+    "--every",
+    type=click.IntRange(1, MAX_INTERVAL_SECONDS),
+    default=DEFAULT_INTERVAL_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="The time between polls.",
+)
 @click.option(
     "--option", "options", multiple=True, metavar="NAME=VALUE", callback=name_value_pairs, help="A platform's setting."
 )
@@ -77,7 +90,8 @@ def connect(slug: str, platform: str | None, url: str, every: int, options: dict
         save_connection(app, session, course, platform, access, every)
         save_survey(app, session, course.id, found.survey)
     _log(app, slug, f"connected a {platform} forum")
-    say(f"Connected {slug}: the forum lists {'over ' if found.has_more else ''}{counted(found.threads, 'thread')}.")
+    say(f"Connected {slug}: the forum lists {'at least ' * found.has_more}{counted(found.threads, 'thread')}.")
+    say(f"Staff: {some_of(found.staff)}." if found.staff else _NO_STAFF_FOUND)
     for blind_spot in found.survey.blind_spots:
         say(blind_spot)
     say(f"A running server polls it from now on. To read it now: handraise sync {slug}")

@@ -95,23 +95,15 @@ def schedule_digest(session: Session, user: User, now: datetime) -> None:
     jobs.reschedule(session, kinds.DIGEST, user.id, next_digest_at(user, now))
 
 
-def digest_seats(session: Session, user: User) -> list[Seat]:
-    """The courses that someone teaches. An admin also hears of those with no team, since nobody else would."""
-    seats = members.seats(session, user, as_admin=True)
-    others = [seat.course.id for seat in seats if seat.membership is None]
-    staffed = {member.course_id for member in members.team(session, *others)}
-    return [seat for seat in seats if seat.course.id not in staffed]
-
-
 def gather_digest(session: Session, user: User, now: datetime) -> Digest:
-    seats = digest_seats(session, user)
+    seats = members.seats(session, user)
     connections = connections_of(session, [seat.course.id for seat in seats])
     troubles = [
         (seat.course, trouble)
         for seat in seats
         if seat.course.id in connections and (trouble := connections[seat.course.id].trouble(now))
     ]
-    sections = _sections(session, seats, user, user.last_digest_at or user.created_at, now)
+    sections = _sections(session, seats, user, now)
     today = now.astimezone(ZoneInfo(user.timezone)).date()
     return Digest(troubles, sections, user.digest_titles_only, [seat.course for seat in seats], today)
 
@@ -151,14 +143,15 @@ def send_digest(app: Installation, session: Session, user: User, now: datetime) 
     return True
 
 
-def _sections(session: Session, seats: Sequence[Seat], user: User, since: datetime, now: datetime) -> list[Section]:
+def _sections(session: Session, seats: Sequence[Seat], user: User, now: datetime) -> list[Section]:
     """Each thread appears once, in the first section that fits, and in the queue's order."""
     mine = queue.ranked_rows(session, seats, Filter(View.MINE), now, limit=_ROWS_READ)
     flagged = queue.ranked_rows(session, seats, Filter(View.FLAGGED), now, limit=_ROWS_READ)
     others = [row for row in flagged if row.thread.owner_id != user.id]
     in_time = [row for row in others if not row.overdue]
-    new = {row.thread.id for row in in_time if row.thread.flagged_at and row.thread.flagged_at > since}
-    aged_out = queue.aged_out_rows(session, seats, since, now, _ROWS_READ)
+    since = user.last_digest_at
+    new = {row.thread.id for row in in_time if since is None or (row.thread.flagged_at or since) > since}
+    aged_out = queue.aged_out_rows(session, seats, since or user.created_at, now, _ROWS_READ)
     sections = [
         Section("Assigned to you", View.MINE, mine),
         Section("Newly flagged", View.FLAGGED, [row for row in in_time if row.thread.id in new]),

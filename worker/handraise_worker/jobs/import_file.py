@@ -25,10 +25,9 @@ from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import LeaseLost, course_lease
 from handraise_worker.jobs.rankers import ranker_of
 from handraise_worker.jobs.score import judge_flags, score_stale
-from handraise_worker.wording import counted
+from handraise_worker.wording import counted, some_of
 
 _POSTS_PER_TRANSACTION = 2000
-_NAMES_SHOWN = 5
 
 _decode = msgspec.json.Decoder(Thread).decode
 
@@ -47,9 +46,8 @@ class Imported:
         sentences = [f"{read}; {f'{self.changed:,} new or changed' if self.changed else 'nothing had changed'}."]
         if self.is_older:
             sentences.append("The course holds later posts than this file, so its own text was kept where they differ.")
-        if unknown := self.unknown_staff:
-            names = ", ".join(unknown[:_NAMES_SHOWN]) + (" and others" if unknown[_NAMES_SHOWN:] else "")
-            sentences.append(f"On the staff list, but with no post here: {names}.")
+        if self.unknown_staff:
+            sentences.append(f"On the staff list, but with no post here: {some_of(self.unknown_staff)}.")
         return " ".join(sentences)
 
 

@@ -1,5 +1,6 @@
 """Finds incidents: several students who report the same problem within a short time, far more than is usual."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,7 +15,7 @@ from handraise_models.intervention.features import cues
 from handraise_models.intervention.phrases import Phrases
 from handraise_models.similarity import Question, cosines, differ_in_number, question_bags
 from handraise_models.threads import Post
-from handraise_models.words import hash_words
+from handraise_models.words import Indices, hash_words
 
 MIN_STUDENTS = 4
 WINDOW = timedelta(hours=1)
@@ -72,18 +73,35 @@ def student_of(post: Post, thread_id: int) -> str:
 
 def find_bursts(posts: Sequence[Report]) -> list[Burst]:
     """Given a course's latest `HISTORY` posts, oldest first: the new incidents, and the additions to known ones."""
-    first_news = next((post.created_at for post in posts if post.is_news and post.incident is None), None)
+    return _Search(posts).run() if posts and _is_worth_a_search(posts) else []
+
+
+def _is_worth_a_search(posts: Sequence[Report]) -> bool:
+    """Most polls end here, before the course's history is turned into words."""
+
+    def since(time: datetime) -> Sequence[Report]:
+        return posts[bisect_left(posts, time, key=lambda post: post.created_at) :]
+
+    latest = since(posts[-1].created_at - NEWS_FOR - WINDOW)
+    first_news = next((post.created_at for post in latest if post.is_news and post.incident is None), None)
     if first_news is None:
-        return []
-    students = {post.student for post in posts if post.created_at >= first_news - WINDOW}
-    is_open = any(post.incident is not None and post.created_at >= first_news - OVER_AFTER for post in posts)
-    return _Search(posts).run() if is_open or len(students) >= MIN_STUDENTS else []
+        return False
+    if any(post.incident is not None for post in since(first_news - OVER_AFTER)):
+        return True
+    recent = since(first_news - WINDOW)
+    return _is_crowded(recent) and _is_crowded([recent[row] for row in _read_cues(recent).candidates])
+
+
+def _is_crowded(posts: Sequence[Report]) -> bool:
+    return any(
+        last.created_at - first.created_at <= WINDOW
+        for first, last in zip(posts, posts[MIN_STUDENTS - 1 :], strict=False)
+    )
 
 
 class _Search:
     def __init__(self, posts: Sequence[Report]) -> None:
-        troubled, about_title = _read_cues(posts)
-        rows = np.flatnonzero(troubled | [post.opens_thread for post in posts])
+        rows, troubled, about_title = _read_cues(posts)
         bags = question_bags(
             [
                 Question(post.title if titled else "", post.text[:TEXT_LENGTH])
@@ -162,16 +180,21 @@ class _Search:
         return bool(pdtrc(students - 1, earlier / windows_known) < _MAX_CHANCE)
 
 
-def _read_cues(posts: Sequence[Report]) -> tuple[Flags, Flags]:
-    """Which posts report trouble, and which of them all are about what their thread's title says."""
+class _Cues(NamedTuple):
+    candidates: Indices
+    """The posts that can be part of an incident: those that open a thread, and replies that report trouble."""
+    troubled: Flags
+    about_title: Flags
+
+
+def _read_cues(posts: Sequence[Report]) -> _Cues:
     text, title = _cues_in([post.text[:TEXT_LENGTH] for post in posts]), _cues_in([post.title for post in posts])
     opens = np.array([post.opens_thread for post in posts])
-    echoes = text["same"] | text["echo"]
+    echoes = text["same"] | text["echo"] | [post.text.lstrip().startswith("+1") for post in posts]
+    suffers = text["trouble"] | text["same"] | (echoes & title["trouble"])
     # Classmates who help use the same words as those who suffer.
-    replies_in_trouble = (
-        (text["trouble"] | text["same"] | (echoes & title["trouble"])) & ~text["solved"] & ~text["advice"]
-    )
-    return np.where(opens, text["trouble"] | title["trouble"], replies_in_trouble), opens | echoes | title["trouble"]
+    troubled = np.where(opens, text["trouble"] | title["trouble"], suffers & ~text["solved"] & ~text["advice"])
+    return _Cues(np.flatnonzero(opens | troubled), troubled, opens | echoes | title["trouble"])
 
 
 def _cues_in(texts: Sequence[str]) -> dict[str, Flags]:

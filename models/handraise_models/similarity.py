@@ -14,9 +14,9 @@ from handraise_models.words import Hashes, Indices, fold, hash_words, join_hashe
 
 Weights = NDArray[np.float32]
 
-CLOSE_ENOUGH = 0.2
-"""The least cosine at which an earlier thread is worth showing."""
-SAME_QUESTION = 0.4
+CLOSE_ENOUGH = 0.07
+"""The least cosine, after `_COINCIDENCE` is taken off, at which an earlier thread is worth showing."""
+SAME_QUESTION = 0.35
 
 _TERM_BITS, _WEIGHT_BITS = 20, 12
 _TERMS = 1 << _TERM_BITS
@@ -27,6 +27,9 @@ _IMAGINED_THREADS = 200
 """Added to every course's size. Without them, what a new course's few threads share would count as common."""
 _LENGTH_BONUS = 0.3
 """Plain cosine favours the shortest threads, which seldom hold the answer."""
+_COINCIDENCE = 0.7
+"""One shared word is often chance, so a match loses this much of what its strongest term gave it."""
+_MAX_MATCHES = 1000
 _RECOUNT_AFTER_GROWTH = 0.1
 
 _CAMEL_HUMP = re.compile(r"(?=[A-Z])(?<=[a-z])")
@@ -112,11 +115,6 @@ def group_questions(bags: csr_array, titles: Sequence[str]) -> dict[int, int]:
     return first_of
 
 
-class Match(NamedTuple):
-    key: int
-    cosine: float
-
-
 class Library:
     """Bags to search among, each under a whole-number key. Adding a few costs little however many it holds."""
 
@@ -133,8 +131,8 @@ class Library:
         else:
             self._recent = recent
 
-    def search(self, question: csr_array, least: float = CLOSE_ENOUGH) -> Iterator[Match]:
-        """What is more than `least` like a one-row bag, the best first."""
+    def search(self, question: csr_array, least: float = CLOSE_ENOUGH) -> Iterator[int]:
+        """The keys of what is more than `least` like a one-row bag, the best first. A later `add` does not disturb them."""
         settled, recent, rarity = self._settled, self._recent, self._rarity
         probe = np.zeros(_TERMS, np.float32)
         probe[question.indices] = question.data * rarity[question.indices] ** 2 / _lengths(question, rarity)
@@ -142,8 +140,14 @@ class Library:
         lengths = np.append(self._settled_lengths, _lengths(recent.bags, rarity))
         similarity = np.append(settled.bags @ probe, recent.bags @ probe) / lengths
         close = np.flatnonzero((similarity > least) & np.append(settled.offered & ~self._replaced, recent.offered))
-        best = close[np.argsort(-similarity[close] * lengths[close] ** _LENGTH_BONUS, kind="stable")]
-        return (Match(int(keys[row]), float(similarity[row])) for row in best)
+        best = close[np.argsort(-similarity[close] * lengths[close] ** _LENGTH_BONUS, kind="stable")[:_MAX_MATCHES]]
+
+        def strongest_term(row: int) -> float:
+            bags, place = (settled.bags, row) if row < len(settled.keys) else (recent.bags, row - len(settled.keys))
+            terms = slice(*bags.indptr[place : place + 2])
+            return float((bags.data[terms] * probe[bags.indices[terms]]).max() / lengths[row])
+
+        return (int(keys[row]) for row in best if similarity[row] - _COINCIDENCE * strongest_term(row) > least)
 
     def _settle(self, shelf: "_Shelf") -> None:
         self._settled, self._recent, self._replaced = shelf, _no_bags(), np.zeros(len(shelf.keys), bool)

@@ -240,8 +240,8 @@ def extend_alert(session: Session, alert: Alert, subjects: Iterable[Subject], no
     session.flush()
 
 
-def recent_alerts(session: Session, course_id: int, limit: int) -> Sequence[Alert]:
-    return session.scalars(select(Alert).filter_by(course_id=course_id).order_by(Alert.id.desc()).limit(limit)).all()
+def recent_alert_ids(session: Session, course_id: int, limit: int) -> Sequence[int]:
+    return session.scalars(select(Alert.id).filter_by(course_id=course_id).order_by(Alert.id.desc()).limit(limit)).all()
 
 
 def as_seen(session: Session, seats: Sequence[Seat], alert_ids: Collection[int]) -> list[Incident]:

@@ -12,7 +12,7 @@ from sqlalchemy import false, func, or_, select
 from sqlalchemy.orm import Session
 
 from handraise_models.plain import web_link
-from handraise_models.similarity import Library, Match, differ_in_number, unpack
+from handraise_models.similarity import Library, differ_in_number, unpack
 from handraise_models.threads import Post
 from handraise_store.accounts import User
 from handraise_store.base import chunks
@@ -24,7 +24,6 @@ from handraise_store.threads import Place, StoredPost, StoredThread, visible_fro
 MAX_ANSWERS = 5
 MAX_SAME = 10
 _CANDIDATES_AT_ONCE = 50
-_MAX_CANDIDATES = 500
 _LIBRARIES_KEPT = 16
 
 
@@ -43,7 +42,7 @@ def similar_answered(session: Session, user: User, seat: Seat, thread: StoredThr
         return []
     seats = _with_earlier_runs(session, user, seat)
     matches = _library_of(session.get_bind(), tuple(seats)).search(session, asked)
-    others = (match.key for match in islice(matches, _MAX_CANDIDATES) if match.key != thread.id)
+    others = (id for id in matches if id != thread.id)
     found = (answer for some in chunks(others, _CANDIDATES_AT_ONCE) for answer in _answers_in(session, seats, some))
     return list(islice((one for one in found if not differ_in_number(thread.title, one.thread.title)), MAX_ANSWERS))
 
@@ -112,7 +111,7 @@ class _CourseLibrary:
         self._library = Library()
         self._lock = threading.Lock()
 
-    def search(self, session: Session, asked: bytes) -> Iterator[Match]:
+    def search(self, session: Session, asked: bytes) -> Iterator[int]:
         with self._lock:
             for course_id in self._read_up_to:
                 self._catch_up(session, course_id)

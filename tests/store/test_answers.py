@@ -48,7 +48,8 @@ def twins(app, user, course, thread_id):
 @pytest.mark.both_databases
 def test_it_offers_the_answer_to_the_same_question_and_nothing_else(app):
     first = answered(1, url="https://forum.example.edu/t/1")
-    course = load(app, first, answered(2, CERTIFICATE), asked(3), asked(4, AGAIN), asked(5, ("Study group", "Oslo?")))
+    other = asked(2, CERTIFICATE, staff(21, text="From your dashboard."))
+    course = load(app, first, other, asked(3), asked(4, AGAIN), asked(5, ("Study group", "Oslo?")))
     user = add_user(app, teaches=[course])
     (answer,) = offered(app, user, course, 4)
     assert (answer.thread.external_id, answer.text, answer.url) == ("1", ANSWER, "https://forum.example.edu/t/1")

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from handraise_models.bursts import find_bursts
 from handraise_models.progress import Progress
 from handraise_store import accounts, alerts, courses, jobs, members, questions
+from handraise_store.accounts import User
 from handraise_store.alerts import Alert, AlertKind, Listening, Subject
 from handraise_store.courses import Course
 from handraise_store.members import Seat
@@ -83,19 +84,18 @@ def _raise(app: Installation, session: Session, course: Course, kind: AlertKind,
     settings = alerts.settings_of(session, course.id)
     if settings.sealed_webhook:
         jobs.request(session, kinds.WEBHOOK, alert.id, app.now(), course.id)
-    for seat in _readers(session, course, kind) if settings.by_mail else []:
+    for user, seat in readers(session, course, kind) if settings.by_mail else []:
         for incident in alerts.as_seen(session, [seat], [alert.id]):
-            message = message_of(incident, app.now())
-            assert seat.user
-            quoted = [thread.id for thread in incident.threads]
-            queue_mail(app, session, seat.user.email, message.subject, "alert", quoted_threads=quoted, message=message)
+            message, quoted = message_of(incident, app.now()), [thread.id for thread in incident.threads]
+            queue_mail(app, session, user.email, message.subject, "alert", quoted_threads=quoted, message=message)
             alert.mails += 1
 
 
-def _readers(session: Session, course: Course, kind: AlertKind) -> list[Seat]:
+def readers(session: Session, course: Course, kind: AlertKind) -> list[tuple[User, Seat]]:
     """An alert goes up the line until there is someone to read it."""
-    team = [Seat(course, member.user, member) for member in members.team(session, course.id) if member.user.gets_mail]
+    team = [member for member in members.team(session, course.id) if member.user.gets_mail]
     if kind == AlertKind.ESCALATION:
-        leads = [seat for seat in team if seat.membership and seat.membership.role == "lead"]
-        team = leads or [seat for seat in team if seat.manages]
-    return team or [Seat(course, admin) for admin in accounts.admins(session) if admin.gets_mail]
+        team = [one for one in team if one.role == "lead"] or [one for one in team if one.role == "instructor"]
+    if team:
+        return [(member.user, Seat(course, member.user, member)) for member in team]
+    return [(admin, Seat(course, admin)) for admin in accounts.admins(session) if admin.gets_mail]

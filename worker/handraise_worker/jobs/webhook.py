@@ -44,6 +44,10 @@ def webhook_job(app: Installation, alert_id: int, progress: Progress) -> Done:
     raise failure
 
 
+def seal_webhook(app: Installation, url: str) -> str:
+    return app.vault.seal({"url": url})
+
+
 def post_message(app: Installation, sealed_webhook: str, message: Message) -> None:
     text, _ = render_mail(app, "alert", message=message)
     payload = {"text": text.translate(_AS_TEXT), "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}

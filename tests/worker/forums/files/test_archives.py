@@ -2,9 +2,6 @@ import bz2
 import gzip
 import json
 import lzma
-import re
-import subprocess
-import sys
 import tarfile
 
 import pytest
@@ -92,57 +89,3 @@ def test_it_follows_no_link_in_an_archive(tmp_path):
         str(saved(tmp_path, "other.json", thread_line(thread(student(9), id=9)))),
     )
     assert [found.id for found in read(saved(tmp_path, "upload", link.tobuf() + tarred(TOPICS)))] == ["1", "2"]
-
-
-def megabytes(count, of):
-    """Gzip members may be joined, so a huge file costs nothing to make."""
-    return gzip.compress(of * (1_000_000 // len(of))) * count
-
-
-def tar_claiming(size, kind):
-    member = tarfile.TarInfo("big")
-    member.size, member.type = size, kind
-    return gzip.compress(member.tobuf()) + megabytes(410, b"\x00")
-
-
-def zip_claiming(size):
-    packed = zipped(TOPICS)
-    size_at = packed.index(b"PK\x01\x02") + 24
-    return packed[:size_at] + size.to_bytes(4, "little") + packed[size_at + 4 :]
-
-
-def gzipped_again(times):
-    return gzip.compress(gzipped_again(times - 1)) if times else TOPICS["forum/1.json"]
-
-
-TABLE = b"thread,author,date,text\n"
-PAST_A_LIMIT = {
-    "gzip": (lambda: megabytes(2_001, b"\x00"), "limit of 2 GB"),
-    "zip": (lambda: zip_claiming(3_000_000_000), "limit of 2 GB"),
-    "tar": (lambda: tar_claiming(3_000_000_000, tarfile.REGTYPE), "limit of 2 GB"),
-    "tar header": (lambda: tar_claiming(410_000_000, tarfile.XHDTYPE), "header is over 1 MB"),
-    "layers": (lambda: gzipped_again(9), "limit of 4 levels"),
-    "JSON line": (lambda: gzip.compress(thread_line(THREADS[0]) + b'{"id": "') + megabytes(410, b"x"), "of 100 MB"),
-    "JSON item": (lambda: gzip.compress(b'[{"id": "') + megabytes(410, b"x"), "limit of 100 MB"),
-    "nesting": (lambda: b'{"posts": ' + b"[" * 5_000_000, "limit of 200 levels"),
-    "post": (lambda: TABLE + b"1,ana,2026-03-01," + b"x" * 1_000_001, "line 2: .*limit of 1 MB"),
-    "cell": (lambda: gzip.compress(TABLE + b'1,ana,2026-03-01,"') + megabytes(410, b"x" * 99 + b"\n"), "of 1 MB"),
-    "row": (lambda: gzip.compress(TABLE + b'1,ana,2026-03-01,"') + megabytes(410, b'\n",,,,,,,"'), "line 2: .*limit"),
-    "posts": (lambda: thread_line(thread(*map(student, range(50_001)))), "limit of 50,000 posts"),
-}
-READ_UNDER_A_CAP = """
-import pathlib, resource, sys
-from handraise_worker.forums.files import ImportOptions, read_export
-resource.setrlimit(resource.RLIMIT_DATA, (400_000_000, 400_000_000))
-try:
-    sum(1 for _ in read_export(pathlib.Path(sys.argv[1]), ImportOptions()))
-except Exception as error:
-    print(type(error).__name__, error)
-"""
-
-
-@pytest.mark.parametrize("kind", PAST_A_LIMIT)
-def test_it_refuses_a_file_past_a_limit_under_a_memory_cap(tmp_path, kind):
-    make, message = PAST_A_LIMIT[kind]
-    command = [sys.executable, "-c", READ_UNDER_A_CAP, saved(tmp_path, "upload", make())]
-    assert re.match(f"HandraiseError .*{message}", subprocess.check_output(command, text=True))

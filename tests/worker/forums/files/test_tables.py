@@ -22,7 +22,6 @@ SAVED = {
     "clean": as_csv(ROWS),
     "semicolons": "sep=;\n" + as_csv(ROWS, delimiter=";"),
     "tabs in UTF-16": as_csv(ROWS, delimiter="\t").encode("utf-16"),
-    "Windows code page": as_csv(ROWS).encode("cp1252"),
     "byte-order mark": as_csv(ROWS).encode("utf-8-sig"),
     "gzipped": gzip.compress(as_csv(ROWS).encode()),
     "title and blank rows": as_csv([["Forum, spring"], [], HEADER, BODY[0], [""] * 8, *BODY[1:], []]),
@@ -174,16 +173,16 @@ def test_it_names_a_wrong_option(tmp_path, options, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["请问作业什么时候交".encode("gbk"), "Привет".encode("cp1251"), "Café".encode() + b"\xe9"]
+    "text", ["请问作业什么时候交".encode("gbk"), "Привет".encode("cp1251"), "Café".encode("cp1252")]
 )
 def test_it_refuses_an_encoding_that_it_would_garble(tmp_path, text):
     path = saved(tmp_path, "posts.csv", b"thread,author,date,text\n1,ana,2026-03-01," + text)
-    with pytest.raises(HandraiseError, match="not UTF-8"):
+    with pytest.raises(HandraiseError, match="line 2: the text is not UTF-8"):
         read(path)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_it_reads_a_table_longer_than_the_sample_that_tells_its_encoding(tmp_path, encoding):
+def test_it_reads_characters_that_straddle_a_buffer(tmp_path, encoding):
     rows = [[number, "ana", "2026-03-01", "请问😀" * 40_000] for number in range(5)]
     path = saved(tmp_path, "posts.csv", as_csv([["thread", "author", "date", "text"], *rows]).encode(encoding))
     assert [found.posts[0].text for found in read(path)] == [row[3] for row in rows]
@@ -197,7 +196,7 @@ def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     assert read(saved(tmp_path_factory.getbasetemp(), "any.csv", content)) == threads
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_it_reads_a_staff_list(tmp_path, encoding):
     content = '# Spring\r\nu1 \r\n\r\n"Núñez, José"\r\n296,\r\nu1'.encode(encoding)
     assert read_staff_list(saved(tmp_path, "staff.txt", content)) == ["u1", "Núñez, José", "296"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from handraise_models.errors import HandraiseError
-from handraise_worker.forums.files.text import encoding_of, lines_of
+from handraise_worker.forums.files.text import lines_of
 from handraise_worker.forums.files.unpack import HEAD_BYTES, files_in
 
 
@@ -14,9 +14,9 @@ def read_staff_list(path: Path, *, name: str | None = None) -> list[str]:
     for file in files_in(path, name):
         if len(file.head) == HEAD_BYTES:
             raise HandraiseError(f"{name}: the staff list is larger than the limit of 1 MB")
-        if file.name != name or file.is_workbook or not (encoding := encoding_of(file)):
+        if file.name != name or file.is_workbook:
             raise HandraiseError(f"{name}: a staff list is a UTF-8 text file, with one id or name a line")
-        lines += lines_of(file, encoding)
+        lines += lines_of(file)
     if not (staff := staff_in(lines)):
         raise HandraiseError(f"{name}: the staff list is empty. Give one id or name a line")
     return staff

@@ -46,14 +46,12 @@ def sheets_in(file: File, fit: Callable[[list[str]], int]) -> Iterator[Sheet]:
         yield from _worksheets(file)
     elif file.head.startswith(_OLD_EXCEL_MAGIC):
         raise NotATable(f"{file.name}: this is an old or password-protected Office file. Save it as xlsx or CSV")
-    elif encoding := encoding_of(file):
-        yield Sheet(file.name, _text_rows(file, encoding, fit), is_text=True)
-    elif TABLE_NAME.search(file.name):
-        raise HandraiseError(f"{file.name}: the text is not UTF-8. Save the file as CSV UTF-8")
+    else:
+        yield Sheet(file.name, _text_rows(file, fit), is_text=True)
 
 
-def _text_rows(file: File, encoding: str, fit: Callable[[list[str]], int]) -> Iterator[Row]:
-    sample = file.head.decode(encoding, errors="replace")
+def _text_rows(file: File, fit: Callable[[list[str]], int]) -> Iterator[Row]:
+    sample = file.head.decode(encoding_of(file), errors="replace")
     top = sample.splitlines()[:HEADER_SEARCH_ROWS]
 
     def merit(separator: str) -> tuple[int, int]:
@@ -66,7 +64,7 @@ def _text_rows(file: File, encoding: str, fit: Callable[[list[str]], int]) -> It
 
     def lines() -> Iterator[str]:
         nonlocal row_size
-        for text in lines_of(file, encoding):
+        for text in lines_of(file):
             row_size += len(text)
             if row_size > MAX_LINE:
                 raise HandraiseError(f"{file.name}, line {line}: {POST_TOO_LARGE}, or a quotation mark is never closed")

@@ -18,9 +18,10 @@ from handraise_models.stories.text.cache import parse_texts
 from handraise_models.stories.text.coreference import Coreference
 from handraise_models.stories.text.references import describe_spans
 
-PENALTY = 2.0
+PENALTY = 6.0
 ITERATIONS = 80
 _IMPOSSIBLE = -1e4
+_CURLY = {'"': "“”", "'": "‘’"}
 
 
 class _Marked(msgspec.Struct):
@@ -32,7 +33,17 @@ class _Marked(msgspec.Struct):
 
 class _Excerpt(msgspec.Struct):
     tokens: list[str]
+    sentence_starts: list[int]
     mentions: list[_Marked]
+
+    @property
+    def text(self) -> str:
+        """Tokenising lost the spacing that tells an opening mark from a closing one, but sentence bounds show most."""
+        starts, tokens = {*self.sentence_starts, len(self.tokens)}, list(self.tokens)
+        for n, token in enumerate(tokens):
+            if token in _CURLY and (n in starts) != (n + 1 in starts):
+                tokens[n] = _CURLY[token][n + 1 in starts]
+        return " ".join(tokens)
 
 
 class Annotated(NamedTuple):
@@ -44,7 +55,7 @@ def read_litbank(data: Path, progress: Progress = no_progress) -> list[Annotated
     """Each excerpt, with its marked mentions of people as the references."""
     excerpts = read_records(data / "litbank.jsonl.gz", _Excerpt)
     annotated = []
-    for excerpt, parse in zip(excerpts, parse_texts([" ".join(e.tokens) for e in excerpts], progress), strict=True):
+    for excerpt, parse in zip(excerpts, parse_texts([e.text for e in excerpts], progress), strict=True):
         offsets = np.cumsum([0, *(len(token) + 1 for token in excerpt.tokens)])
         people = [mention for mention in excerpt.mentions if mention.type == "PER"]
         spans = [range(parse.token_at(offsets[m.start]), parse.token_at(offsets[m.end] - 2) + 1) for m in people]

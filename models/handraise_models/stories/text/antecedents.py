@@ -21,7 +21,7 @@ Weights = NDArray[np.float32]
 
 WEIGHTS_FILE = "coreference.npy"
 RECENT = 20  # Candidates by recency. Each reference also gets the last one like it, however far back.
-SHORTLIST = 6
+SHORTLIST = 10
 BLOCK = 4096
 _ROLES = {"nsubj": 1, "nsubjpass": 1, "dobj": 2, "dative": 2, "pobj": 3, "poss": 4, "attr": 5, "appos": 6, "conj": 7}
 _VOCATIVE, _SPEAKER, _N_ROLES = 8, 9, 10

@@ -20,6 +20,8 @@ NARRATOR = 0
 LISTED_GENDER_VOTES = 8
 PRONOUN_REACH = 12  # Tokens after a name in which "he" or "she" counts toward its gender.
 CALLS_TO_NAME_THE_NARRATOR = 3
+CAPTURED_PRONOUNS = 6
+IN_PASSING = 2  # Names and nouns. Anyone with more has some standing in the story.
 SHORT_STORY = 20_000  # Tokens. In one, "the duke" may come well before the duke's name.
 _ONE_EACH = frozenset(
     "mother father wife husband uncle aunt niece nephew grandmother grandfather master mistress".split()
@@ -56,6 +58,7 @@ class Coreference:
         self.genders = [Gender.UNKNOWN] * (len(bearers) + 1)
         for name in sorted(counts, key=lambda name: (bool(TITLES.get(name.title)), counts[name])):
             self.genders[bearers[name] + 1] = genders[name] or self.genders[bearers[name] + 1]
+        self.families = _families(bearers, counts)
         self.bearers = _bearers_with_offices(parse, references, bearers)
         self.references = [
             reference._replace(gender=self.genders[bearer]) if bearer != NOBODY else reference
@@ -105,7 +108,24 @@ class Coreference:
         characters = [NOBODY] * len(self.references)
         for number, who in zip(self.ranked, found, strict=True):
             characters[number] = tracker.named_later.get(who, who)
-        return characters, tracker.genders
+        captors = self._captors(characters, tracker.genders)
+        return [captors.get(who, who) for who in characters], tracker.genders
+
+    def _captors(self, characters: Sequence[int], genders: Sequence[Gender]) -> dict[int, int]:
+        """A passing "some one" who goes on to take many a "he" has caught them from the last man of any standing."""
+        pairs = list(zip(self.references, characters, strict=True))
+        described = Counter(who for reference, who in pairs if reference.form.kind != Kind.PRONOUN)
+        pronouns = Counter(who for reference, who in pairs if reference.form == Form.HE_OR_SHE)
+        latest: dict[Gender, int] = {}
+        captors: dict[int, int] = {}
+        for reference, who in pairs:
+            if who == NOBODY or not genders[who]:
+                continue
+            if described[who] > IN_PASSING:
+                latest[genders[who]] = who
+            elif who >= len(self.genders) and pronouns[who] >= CAPTURED_PRONOUNS:
+                captors.setdefault(who, latest.get(genders[who], who))
+        return captors
 
     def _narrator_name(self, characters: Sequence[int]) -> dict[int, int]:
         """The narrator is whoever is often called by name in speech but hardly ever named in the narration."""
@@ -132,8 +152,9 @@ class Coreference:
             if parse.deps[head] == "poss" and noun in at and parse.lowered[noun] in _ONE_EACH:
                 relatives[who, parse.lowered[noun]][at[noun]] += 1
         merges: dict[int, int] = {}
-        for found in relatives.values():
+        for (owner, relation), found in relatives.items():
             main = max(found, key=lambda who: found[who] * (2 if who < len(self.genders) else 1))
+            main = self.families.get((owner, relation), main)
             main = merges.get(main, main)
             merges |= {who: main for who in found if who >= len(self.genders) and who not in merges}
         return merges
@@ -204,6 +225,22 @@ def _bearers_with_offices(parse: Parse, references: Sequence[Reference], bearers
             who = holder.get(parse.lowered[reference.head], NOBODY)
         found.append(who)
     return found
+
+
+def _families(bearers: Mapping[Name, int], counts: Counter[Name]) -> dict[tuple[int, str], int]:
+    """Mr. and Mrs. Bennet are husband and wife, and the parents of any other Bennet."""
+    heads = {
+        (name.title, name.surname): bearers[name] + 1
+        for name, _ in reversed(counts.most_common())
+        if name.title in ("mr", "mrs")
+    }
+    families = {}
+    for name, bearer in bearers.items():
+        who, man, woman = bearer + 1, heads.get(("mr", name.surname)), heads.get(("mrs", name.surname))
+        relatives = {"wife": woman} if who == man else {"husband": man} if who == woman else {"father": man, "mother": woman}
+        if name.title or len(name.words) > 1:
+            families |= {(who, relation): other for relation, other in relatives.items() if other}
+    return families
 
 
 def _expand_labels(bearers: dict[Name, int], counts: Counter[Name], labels: set[Name | None]) -> None:

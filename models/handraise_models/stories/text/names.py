@@ -202,6 +202,7 @@ def _bearers_of_title(name: Name, count: int, people: Mapping[int, _Person], alo
         for number, person in people.items()
         if person.last == word and (not person.titles or is_married == bool(person.titles & _MARRIED))
         if person.count > 1 or not is_married
+        if "miss" not in person.titles or TITLES[name.title] == Gender.FEMALE
         if person.gender == Gender.FEMALE or TITLES[name.title] != Gender.FEMALE
     }
     # Where the story is on first-name terms with someone, "Mrs. Bennet" is probably their mother.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from handraise_models.stories.text.references import Form, Reference
 from handraise_models.stories.text.story import NOBODY, Gender
 
+NEW_NAME = 0.3  # Lowers the odds that a name brings in someone new, since a split character costs more than a slip.
 FAME = 0.25  # A character's votes grow with how often the text names it, to this power.
 # They fade as others are named and it is not, or one slip would capture a whole chapter of "she".
 _FADING = (1, 1, 1, 0.8, 0.6, 0.4, 0.2, 0.1, 0.03)
@@ -46,7 +47,7 @@ class Tracker:
             who = self.named_later.get(option, option)
             votes[who] = votes.get(who, 0.0) + odds
         gender = reference.gender
-        best, most = NOBODY, votes.pop(NOBODY)
+        best, most = NOBODY, votes.pop(NOBODY) * (NEW_NAME if is_name else 1)
         for who, odds in votes.items():
             if who == barred or gender.clashes(self.genders[who]) or (is_name and who < self._n_named):
                 continue

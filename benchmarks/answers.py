@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.measure import SHARED, print_table
 from handraise_models.similarity import (
-    CLOSE_ENOUGH,
+    ENOUGH_EVIDENCE,
     Library,
     differ_in_number,
     pack,
@@ -86,7 +86,7 @@ def main() -> None:
     tuned = {"sublinear_tf": True, "stop_words": "english"}
     finders = {
         "handraise, its best five": ours(threads, 0.0),
-        "handraise, as shown": ours(threads, CLOSE_ENOUGH),
+        "handraise, as shown": ours(threads, ENOUGH_EVIDENCE),
         "TF-IDF, opening posts": tf_idf(threads, 1),
         "TF-IDF, whole topics": tf_idf(threads, None),
         "TF-IDF, whole topics, log counts, stop words": tf_idf(threads, None, **tuned),

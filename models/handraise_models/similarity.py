@@ -14,9 +14,10 @@ from handraise_models.words import Hashes, Indices, fold, hash_words, join_hashe
 
 Weights = NDArray[np.float32]
 
-CLOSE_ENOUGH = 0.07
-"""The least cosine, after `_COINCIDENCE` is taken off, at which an earlier thread is worth showing."""
+ENOUGH_EVIDENCE = 1.9
+"""How much an earlier thread must share with a question to be shown. For typical posts it is a cosine near 0.1."""
 SAME_QUESTION = 0.35
+"""The least cosine of two threads that ask the same. It is enough on its own, however short they are."""
 
 _TERM_BITS, _WEIGHT_BITS = 20, 12
 _TERMS = 1 << _TERM_BITS
@@ -25,8 +26,8 @@ _TITLE_LENGTH, _QUESTION_LENGTH, _REPLY_LENGTH, _REPLIES_LENGTH = 300, 1500, 600
 _PAIRED_WORDS = 40
 _IMAGINED_THREADS = 200
 """Added to every course's size. Without them, what a new course's few threads share would count as common."""
-_LENGTH_BONUS = 0.3
-"""Plain cosine favours the shortest threads, which seldom hold the answer."""
+_LENGTH_PENALTY = 0.7
+"""At 1, which is the cosine, a search favours the shortest threads, which seldom hold the answer."""
 _COINCIDENCE = 0.7
 """One shared word is often chance, so a match loses this much of what its strongest term gave it."""
 _MAX_MATCHES = 1000
@@ -118,6 +119,9 @@ def group_questions(bags: csr_array, titles: Sequence[str]) -> dict[int, int]:
 class Library:
     """Bags to search among, each under a whole-number key. Adding a few costs little however many it holds."""
 
+    _recent: "_Shelf"
+    _replaced: NDArray[np.bool_]
+
     def __init__(self) -> None:
         self._settle(_no_bags())
 
@@ -131,23 +135,28 @@ class Library:
         else:
             self._recent = recent
 
-    def search(self, question: csr_array, least: float = CLOSE_ENOUGH) -> Iterator[int]:
-        """The keys of what is more than `least` like a one-row bag, the best first. A later `add` does not disturb them."""
+    def search(self, question: csr_array, least: float = ENOUGH_EVIDENCE) -> Iterator[int]:
+        """The keys of the good matches for a one-row bag, the best first. A later `add` does not disturb them."""
         settled, recent, rarity = self._settled, self._recent, self._rarity
         probe = np.zeros(_TERMS, np.float32)
-        probe[question.indices] = question.data * rarity[question.indices] ** 2 / _lengths(question, rarity)
+        probe[question.indices] = question.data * rarity[question.indices] ** 2
         keys = np.append(settled.keys, recent.keys)
         lengths = np.append(self._settled_lengths, _lengths(recent.bags, rarity))
-        similarity = np.append(settled.bags @ probe, recent.bags @ probe) / lengths
-        close = np.flatnonzero((similarity > least) & np.append(settled.offered & ~self._replaced, recent.offered))
-        best = close[np.argsort(-similarity[close] * lengths[close] ** _LENGTH_BONUS, kind="stable")[:_MAX_MATCHES]]
+        shared = np.append(settled.bags @ probe, recent.bags @ probe)
+        both_lengths = lengths * _lengths(question, rarity)
+        # Short texts reach a middling cosine by chance, so the bar rises only with the root of the two lengths.
+        needed, is_same = least * np.sqrt(both_lengths), shared >= SAME_QUESTION * both_lengths
+        offered = np.append(settled.offered & ~self._replaced, recent.offered)
+        close = np.flatnonzero(offered & (is_same | (shared > needed)))
+        best = close[np.argsort(-shared[close] / lengths[close] ** _LENGTH_PENALTY, kind="stable")[:_MAX_MATCHES]]
 
-        def strongest_term(row: int) -> float:
+        def is_no_coincidence(row: int) -> bool:
             bags, place = (settled.bags, row) if row < len(settled.keys) else (recent.bags, row - len(settled.keys))
             terms = slice(*bags.indptr[place : place + 2])
-            return float((bags.data[terms] * probe[bags.indices[terms]]).max() / lengths[row])
+            strongest = (bags.data[terms] * probe[bags.indices[terms]]).max()
+            return bool(shared[row] - _COINCIDENCE * strongest > needed[row])
 
-        return (int(keys[row]) for row in best if similarity[row] - _COINCIDENCE * strongest_term(row) > least)
+        return (int(keys[row]) for row in best if is_same[row] or is_no_coincidence(row))
 
     def _settle(self, shelf: "_Shelf") -> None:
         self._settled, self._recent, self._replaced = shelf, _no_bags(), np.zeros(len(shelf.keys), bool)

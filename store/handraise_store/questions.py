@@ -61,7 +61,9 @@ def describe(threads: Sequence[Loaded]) -> dict[int, dict[str, Any]]:
     if not threads:
         return {}
     asked = similarity.question_bags([similarity.question_of(one.thread) for one in threads])
-    rows = [{"answer_id": None, "asked": bag, "with_replies": None} for bag in similarity.pack(asked)]
+    rows: list[dict[str, Any]] = [
+        {"answer_id": None, "asked": bag, "with_replies": None} for bag in similarity.pack(asked)
+    ]
     answers = {index: answer for index, one in enumerate(threads) if (answer := best_answer(one.thread))}
     whole = asked[list(answers)] + similarity.reply_bags([threads[index].thread for index in answers])
     for (index, answer), bag in zip(answers.items(), similarity.pack(whole), strict=True):

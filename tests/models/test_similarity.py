@@ -78,9 +78,9 @@ def test_it_takes_the_last_student_post_as_the_question_of_an_announcement():
     assert question_of(announcement) == Question("Week 1", "Last")
 
 
-def test_it_shows_no_match_that_rests_on_one_word_among_many():
+def test_it_shows_no_match_that_rests_on_one_word():
     library = Library()
-    library.add([1, 2], bags("Assignment extension for illness", "Assignment"), [True, True])
+    library.add([1, 2], bags("Assignment extension for illness", "Histogram plots"), [True, True])
     assert list(library.search(bags("Plotting histograms in the assignment"))) == [2]
 
 

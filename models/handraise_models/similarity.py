@@ -35,7 +35,9 @@ _RECOUNT_AFTER_GROWTH = 0.1
 
 _CAMEL_HUMP = re.compile(r"(?=[A-Z])(?<=[a-z])")
 # Five letters stand for a word in any Latin, Greek or Cyrillic spelling. Short English words lose their ending too.
-_ENDING = re.compile(r"(?<=[a-zà-ӿ]{3})(?:(?<=[a-zà-ӿ]{5})[a-zà-ӿ]+|(?:ing|ed|(?<=z)zes|es|(?<!s)s|e)\b)")
+_ENDING = re.compile(
+    r"(?<=[a-zà-ӿ]{3})(?:(?<=[a-zà-ӿ]{5})[a-zà-ӿ]+|(?:(?<=([bgmnptz]))\1)?(?:ing|ed|es)\b|(?<!s)s\b|e\b)"
+)
 _NUMBERED = re.compile(r"([^\W\d_]+)[ #-]{0,2}(\d{1,2})(?!\d)")
 # Other languages rely on rarity alone, which takes some dozens of threads to learn.
 _FILLER = """

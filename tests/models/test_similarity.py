@@ -38,6 +38,7 @@ def test_it_gives_a_text_the_same_bag_alone_in_a_batch_and_after_storage(texts):
     ("first", "second"),
     [
         ("Loading quizzes", "load the quiz"),
+        ("Plotting stopped", "plots stop"),
         ("getRowCount", "row count"),
         ("Graded classes", "grading class"),
         ("Задания недоступны", "задание недоступно"),

@@ -9,7 +9,7 @@ from sklearn.metrics import accuracy_score
 from benchmarks.stories.rows import DATA, Row, records, stories
 from handraise_models.stories.narrative.event_chains import Cloze, EventChains
 from handraise_models.stories.narrative.event_order import EventOrder
-from handraise_models.stories.narrative.protagonists import event_name, find_chains
+from handraise_models.stories.narrative.protagonists import event_name, find_chains, verb_of
 from handraise_models.stories.narrative.weights import ordered_verbs
 from handraise_models.stories.narrative.words import known_numbers, numbered
 from handraise_models.stories.text.story import Story
@@ -68,13 +68,12 @@ def _cloze_row(
 
 def _verb_pmi(model: EventChains, by_story: Sequence[Sequence[Sequence[str]]]) -> np.ndarray:
     """For each two events, the smoothed PMI of their verbs occurring in one story, whoever takes part."""
-    verb_of = {event: event.replace("X", "").strip() for event in model.events_}
-    verbs = numbered(sorted(set(verb_of.values())))
-    rows = [[verbs[verb_of[event]] for chain in chains for event in chain if event in verb_of] for chains in by_story]
+    verbs = numbered(sorted(set(map(verb_of, model.events_))))
+    rows = [known_numbers((verb_of(event) for chain in chains for event in chain), verbs) for chains in by_story]
     counts = bags(rows, len(verbs))
     seen = (counts.T @ counts).toarray() - np.diag(counts.sum(axis=0))
     expected = np.outer(seen.sum(axis=0), seen.sum(axis=0)) / seen.sum()
-    columns = known_numbers(verb_of.values(), verbs)
+    columns = known_numbers(map(verb_of, model.events_), verbs)
     return np.log((seen + model.smoothing) / (expected + model.smoothing))[np.ix_(columns, columns)]
 
 

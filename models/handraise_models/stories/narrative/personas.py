@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
+from sklearn.preprocessing import normalize
 
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import Progress, no_progress
@@ -173,10 +174,12 @@ class Personas(StoryEstimator):
         return shares
 
     def _learn_typical_words(self, portraits: Sequence[Portrait], shares: Floats) -> None:
-        """Of the classes that a persona raises, the words that its characters use most beyond what chance would give."""
+        """Of the classes that a persona raises, the words its characters use most beyond their authors' habits."""
         counts = self._word_counts(portraits)
         observed = (counts.T @ shares).T
-        expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
+        by_author = _indicators(self._authors(portraits), len(self.authors_) + 1).T
+        amounts = by_author @ (shares * counts.sum(axis=1)[:, None])
+        expected = amounts.T @ normalize(by_author @ counts, norm="l1")
         raised = self.persona_effects_.reshape(self.n_personas, -1)[:, self._class_of_column()] > 0
         surprise = (raised * (observed - expected) / np.sqrt(expected + 1)).reshape(self.n_personas, len(ROLES), -1)
         self.persona_words_ = [

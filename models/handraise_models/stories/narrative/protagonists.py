@@ -16,6 +16,10 @@ def event_name(verb: str, is_agent: bool) -> str:
     return f"X {verb}" if is_agent else f"{verb} X"
 
 
+def verb_of(event: str) -> str:
+    return event.removeprefix("X ").removesuffix(" X")
+
+
 def find_chains(story: Story, order: EventOrder | None = None) -> list[list[str]]:
     """Each character's events as they are told or, given `order`, with those told out of turn moved back."""
     told = defaultdict(list)

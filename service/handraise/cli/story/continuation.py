@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import IO
 
 import click
 
@@ -102,7 +102,7 @@ def _take_turns(writer: StoryWriter) -> Iterator[str]:
     turns: list[str] = []
     used: set[str] = set()
     offers: list[Suggestion] = []
-    keyboard = click.get_text_stream("stdin", errors="replace")
+    keyboard = click.open_file("-", errors="replace")
     while line := _ask(keyboard):
         if line.isdecimal():
             picked = {str(number): offer for number, offer in enumerate(offers, start=1)}.get(line)
@@ -117,7 +117,7 @@ def _take_turns(writer: StoryWriter) -> Iterator[str]:
         _show(offers)
 
 
-def _ask(keyboard: TextIO) -> str:
+def _ask(keyboard: IO[str]) -> str:
     """Empty at the end of the input too, and on Ctrl-C, so that the story is still printed."""
     click.echo("> ", nl=False, err=True)
     try:

@@ -136,7 +136,15 @@ def _finite(parse: Parse, verb: int) -> int | None:
     """The word that carries a verb's tense. There is none in "asks him to leave" or "sees him running"."""
     auxiliary = parse.child(verb, "aux", "auxpass")
     word = verb if auxiliary is None else auxiliary
-    return word if parse.tags[word] in ("VBZ", "VBP", "VBD", "MD") or parse.deps[verb] == "ROOT" else None
+    return word if _tag(parse, word) in ("VBZ", "VBP", "VBD", "MD") or parse.deps[verb] == "ROOT" else None
+
+
+def _tag(parse: Parse, word: int) -> str:
+    """The parser often takes the second verb of "I sit and watch" for an infinitive."""
+    head = parse.heads[word]
+    if parse.tags[word] == "VB" and parse.deps[word] == "conj" and _tag(parse, head) == "VBP":
+        return "VBP"
+    return parse.tags[word]
 
 
 def _agreements(parse: Parse, subject: int, person: str) -> Iterator[tuple[range, str]]:
@@ -151,7 +159,7 @@ def _agreements(parse: Parse, subject: int, person: str) -> Iterator[tuple[range
         ]
         if (word := _finite(parse, verb)) is not None:
             written = parse.lowered[word]
-            form = agreeing_form(written, parse.lemmas[word], parse.tags[word], person)
+            form = agreeing_form(written, parse.lemmas[word], _tag(parse, word), person)
             if form != written:
                 # A contraction is spelled out: "he's" becomes "I am".
                 yield range(word, word + 1), f" {form}" if written.startswith("'") else form

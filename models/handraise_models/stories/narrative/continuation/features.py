@@ -14,8 +14,8 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from handraise_models.stories.narrative.continuation.sentences import ABSENT, SUBJECT, Choice, Sentence
 from handraise_models.stories.narrative.continuation.pronouns import person_of
+from handraise_models.stories.narrative.continuation.sentences import ABSENT, SUBJECT, Choice, Sentence
 from handraise_models.stories.narrative.continuation.translation import translation_gains
 from handraise_models.stories.narrative.words import known_numbers, numbered
 from handraise_models.stories.vectors import bags, embed, unit_rows

@@ -18,6 +18,7 @@ from handraise_models.stories.text.parse import Parse
 from handraise_models.stories.vectors import bags
 
 _SAMPLE = 1000  # Tokens, from the middle, which is clear of a book's preface and licence.
+_LEAST_CHANCE = 0.3  # Losing one of a writer's stories is worse than keeping a text that is none.
 _FEWEST_TEXTS = 5
 _MOST_FEATURES = 5000
 _BY_TAG_ALONE = frozenset({"NOUN", "PROPN", "ADJ", "NUM", "X", "SYM"})
@@ -43,7 +44,7 @@ class StoryFilter(StoryEstimator):
         return np.asarray(expit(self._matrix([_features(parse) for parse in parses]) @ self.weights_ + self.intercept_))
 
     def predict(self, parses: Sequence[Parse]) -> list[bool]:
-        return [bool(chance >= 0.5) for chance in self.predict_proba(parses)]
+        return [bool(chance >= _LEAST_CHANCE) for chance in self.predict_proba(parses)]
 
     def _matrix(self, rows: Sequence[Sequence[str]]) -> sparse.csr_array:
         numbers = numbered(self.features_)

@@ -60,19 +60,18 @@ class StoryWriter:
             for hit in self._index.search(story.parse, story.parse.sentences[-1], _RETRIEVED)
             if (original := self._sentence(hit)).text not in used
             for retelling in adaptations(self._corpus[hit.story], hit.sentence, cast)
+            if retelling.text not in text
         ]
         if not candidates:
             return []
         shortlist = self._ranked(context, candidates, [each.original for each in candidates])[:_SHORTLIST]
         parses = parse_texts([each.retelling.text for each in shortlist], keep=False)
-        suggestions: dict[str, Suggestion] = {}
-        for hit, original, retelling in self._ranked(
-            context, shortlist, [read_sentence(p, range(len(p))) for p in parses]
-        ):
-            suggestions.setdefault(
-                original.text, Suggestion(retelling.text, self._corpus[hit.story].title, original.text)
-            )
-        return list(suggestions.values())[:count]
+        retold = [read_sentence(parse, range(len(parse))) for parse in parses]
+        suggestions: list[Suggestion] = []
+        for hit, original, retelling in self._ranked(context, shortlist, retold):
+            if not any(retelling.text == each.text or original.text == each.original for each in suggestions):
+                suggestions.append(Suggestion(retelling.text, self._corpus[hit.story].title, original.text))
+        return suggestions[:count]
 
     def _sentence(self, hit: Hit) -> Sentence:
         parse = self._corpus[hit.story].parse

@@ -74,7 +74,7 @@ def restore_backup(db: Database, source: IO[bytes], progress: Progress) -> Count
                 _rebuild_search_index(session, progress)
                 if not db.is_sqlite:
                     session.execute(text("ANALYZE"))
-        except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, LookupError, DataError, IntegrityError):
+        except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, LookupError, TypeError, DataError, IntegrityError):
             raise HandraiseError(f"{name} is damaged or cut short, so nothing was restored.") from None
     return counts
 
@@ -122,7 +122,7 @@ def _holds_files(table: Table) -> bool:
 
 def _load(session: Session, lines: Iterator[Any], progress: Progress) -> Counts:
     counts = Counts()
-    line = next(lines, {})
+    line: dict[str, Any] = next(lines, {})
     while "table" in line:
         table = whole_schema().tables[line["table"]]
         loader, last_id = _Loader(session, table, line["columns"]), line["last_id"]
@@ -183,10 +183,11 @@ def _last_id(session: Session, table: Table) -> int | None:
     if table.autoincrement_column is None:
         return None
     if is_sqlite(session):
-        return session.execute(
-            text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": table.name}
-        ).scalar()
-    return session.scalar(select(func.pg_sequence_last_value(_sequence(table))))
+        query: Any = text("SELECT seq FROM sqlite_sequence WHERE name = :name").bindparams(name=table.name)
+    else:
+        query = select(func.pg_sequence_last_value(_sequence(table)))
+    last_id: int | None = session.scalar(query)
+    return last_id
 
 
 def _set_last_id(session: Session, table: Table, last_id: int) -> None:

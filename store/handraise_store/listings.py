@@ -95,7 +95,8 @@ def unseen_ids(session: Session, course_id: int, sweep: int) -> set[str]:
 def unlist(session: Session, course_id: int, external_ids: Collection[str]) -> None:
     """Absence alone deletes nothing: each thread is first asked for by its id."""
     for some in chunks(external_ids):
-        _change(session, course_id, Listing.external_id.in_(some), listed=False, wanted=Wanted.UNLISTED.value)
+        which = Listing.external_id.in_(some)
+        _change(session, course_id, which, listed=False, wanted=Wanted.UNLISTED.value, retry_at=None)
 
 
 def want_rechecks(session: Session, course_id: int, limit: int | None) -> None:

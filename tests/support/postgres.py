@@ -24,11 +24,17 @@ def find_programs():
     return found[-1].parent if found else None
 
 
+def _memory_folder():
+    """Each test's database is hundreds of files, which a disk is slow to make and remove."""
+    memory = Path("/dev/shm")
+    return memory if memory.is_dir() and shutil.disk_usage(memory).free > 4 << 30 else None
+
+
 class Postgres:
     def __init__(self, *, durable=False):
         self.programs, self.port = find_programs(), free_port()
         # Not under pytest's folder, which only its owner may enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="handraise-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="handraise-postgres-", dir=None if durable else _memory_folder()))
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         self.options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=300" + ("" if durable else " -F")
         if self.user:
@@ -52,8 +58,8 @@ class Postgres:
     def url(self, database):
         return f"postgresql://handraise@127.0.0.1:{self.port}/{database}"
 
-    def create_database(self, template="template0"):
-        name = f"test_{uuid.uuid4().hex}"
+    def create_database(self, template="template0", name=None):
+        name = name or f"test_{uuid.uuid4().hex}"
         with closing(psycopg2.connect(self.url("postgres"))) as connection:
             connection.autocommit = True
             connection.cursor().execute(f"CREATE DATABASE {name} TEMPLATE {template}")

@@ -20,7 +20,7 @@ def deliver_job(app: Installation, mail_id: int, progress: Progress) -> Done:
     with app.db.write() as session:
         if stored := session.get(Mail, mail_id):
             if failure:
-                stored.error = str(failure)
+                stored.error, stored.kept = str(failure), failure.is_final
             else:
                 stored.mark_sent(app.now())
     if failure and not failure.is_final:

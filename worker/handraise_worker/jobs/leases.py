@@ -1,5 +1,7 @@
 """Holding a lease for as long as some work runs. A process that dies stops renewing, and the work is free again."""
 
+import os
+import socket
 import threading
 import time
 import uuid
@@ -25,6 +27,11 @@ class LeaseLost(HandraiseError):
 class CourseBusy(HandraiseError):
     def __init__(self) -> None:
         super().__init__("Another sync or import of this course is running.")
+
+
+def new_owner() -> str:
+    """It starts with the machine and the process, for whoever has to find a job that hangs."""
+    return f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex}"
 
 
 @contextmanager
@@ -56,7 +63,7 @@ def renewing(renew: Callable[[], bool], lease: timedelta, progress: Progress) ->
 @contextmanager
 def course_lease(app: Installation, course_id: int, progress: Progress, *, wait: bool) -> Iterator[Progress]:
     """Only one sync or import writes a course's posts, and judges their flags, at a time."""
-    owner = uuid.uuid4().hex
+    owner = new_owner()
 
     def hold() -> bool:
         with app.db.write() as session:

@@ -1,9 +1,9 @@
 """Spaces out requests to a forum host, across every course and process that uses it."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from time import sleep
 
 from handraise_store import hosts
 from handraise_worker.forums.connector import Access, Connector
@@ -55,5 +55,5 @@ class _Pace:
                 wait = hosts.book_request(session, host, now, self.spacing, limit)
         if wait > limit:
             raise Throttled(f"{host} may not be asked again for {duration(wait)}: it limits how fast we read.", wait)
-        time.sleep(max(wait.total_seconds(), 0))
+        sleep(max(wait.total_seconds(), 0))
         self.host_asked, self._patience_in_line = host, max(self.patience, _PATIENCE_ONCE_STARTED)

@@ -40,6 +40,7 @@ class Reader:
     fault: ForumError | None = None
     """Why some thread is still unread, although the run went on."""
     _tried: set[int] = field(default_factory=set)
+    _denied: set[int] = field(default_factory=set)
     _failures_in_a_row: int = 0
 
     @property
@@ -63,6 +64,10 @@ class Reader:
             if outcomes:
                 self._save(outcomes, started)
         return bool(wanted)
+
+    def reconsider_denied(self) -> None:
+        """Once a sweep has ended, a denial that proved nothing before may show a deletion."""
+        self._tried -= self._denied
 
     def _fetch(self, listing: Listing) -> Thread | ForumError:
         try:
@@ -103,6 +108,8 @@ class Reader:
             listing.wanted, listing.retry_at, listing.listed, listing.vanished = None, None, False, True
             return None
         self._tried.add(listing.id)
+        if isinstance(error, NotFound | Refused | Unreadable):
+            self._denied.add(listing.id)
         listing.failures += 1
         was_only_a_check = listing.wanted is not None and listing.wanted >= listings.Wanted.UNLISTED
         if gave_up := listing.failures >= _TRIES:

@@ -1,8 +1,8 @@
 """Running one job, the same way under either runner."""
 
 import logging
+import threading
 import time
-import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -14,13 +14,15 @@ from handraise_models.plain import storable
 from handraise_models.progress import Progress
 from handraise_store import jobs
 from handraise_worker.installation import Installation
-from handraise_worker.jobs.kinds import IMPORT, KINDS, REVIEW, SYNC, TIDY, Done, Kind
-from handraise_worker.jobs.leases import renewing
+from handraise_worker.jobs.kinds import ALERT, IMPORT, KINDS, REVIEW, SYNC, TIDY, Done, Kind
+from handraise_worker.jobs.leases import new_owner, renewing
 
 MAX_ATTEMPTS = 3
 """After this many, a heavy job is given up, and a light one rests whenever its worker has died under it."""
 _WORKER_DIED = "Its worker stopped each time, perhaps for lack of memory."
-_LOGGED_ONLY_ON_FAILURE = (SYNC, REVIEW, TIDY)
+_LOGGED_ONLY_ON_FAILURE = (SYNC, ALERT, REVIEW, TIDY)
+# Threads that first import NumPy or SciPy at once can each get half a module.
+_importing = threading.Lock()
 _FIRST_RETRY = timedelta(seconds=2)
 _SLOWEST_RETRY = timedelta(minutes=15)
 
@@ -33,7 +35,7 @@ def back_off(failures: int) -> timedelta:
 
 
 def run_job(app: Installation, job_id: int) -> None:
-    owner = uuid.uuid4().hex
+    owner = new_owner()
     with app.db.write() as session:
         job = jobs.begin(session, job_id, owner, app.now(), app.now() + app.lease)
     if job is None:
@@ -81,7 +83,8 @@ def _attempt(app: Installation, job: jobs.Job, kind: Kind, progress: Progress) -
     if job.interrupted and job.attempts > MAX_ATTEMPTS:
         return Done(app.now() + back_off(job.attempts - MAX_ATTEMPTS), error=_WORKER_DIED), True
     try:
-        function: Callable[[Installation, int, Progress], Done] = resolve_name(kind.function)
+        with _importing:
+            function: Callable[[Installation, int, Progress], Done] = resolve_name(kind.function)
         return function(app, job.subject, progress), False
     except HandraiseError as error:
         message = str(error)

@@ -244,6 +244,8 @@ class _Sync:
                 unseen = listings.unseen_ids(session, self.course_id, connection.sweep)
                 (listings.unlist if complete else listings.recheck)(session, self.course_id, unseen)
             save_fields(session, connection, sweep_cursor=page.next, sweep_complete=complete)
+        if page.next is None:
+            self.reader.reconsider_denied()
 
     def _read_wanted(self) -> None:
         # While paused, and until the sweep has shown whether the threads are back, the token is not to be trusted.

@@ -7,9 +7,11 @@ import socket
 import ssl
 import threading
 import time
+import warnings
 from urllib.parse import parse_qsl, urlsplit
 
 from celery import Celery, signals
+from celery.exceptions import CPendingDeprecationWarning
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -56,6 +58,8 @@ def work(app: Installation, queue: str, concurrency: int) -> None:
             signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
         log.info("worker ready", extra={"queue": queue, "concurrency": concurrency})
 
+    # Each time Redis restarts, Celery advises cancelling the running tasks lest they run twice. Leases see to that.
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
     # With a receiver here, Celery leaves our logging alone.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_ready.connect(say_ready, weak=False)

@@ -1,0 +1,40 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from handraise_models.errors import HandraiseError
+from handraise_worker.settings import PREFIX, Settings, read_settings
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_it_documents_every_setting_and_no_other():
+    sources = [path for root in ("service", "worker", "store", "models") for path in (ROOT / root).rglob("*.py")]
+    named = {name for path in sources for name in re.findall(rf"\b{PREFIX}[A-Z_]+", path.read_text())}
+    documented = set(re.findall(rf"^\| `({PREFIX}\w+)`", (ROOT / "docs/settings.md").read_text(), re.M))
+    assert documented == named | {PREFIX + field.upper() for field in Settings.__struct_fields__}
+
+
+def test_it_reads_numbers_and_takes_an_empty_value_as_unset():
+    settings = read_settings({"HANDRAISE_PROXIES": "2\r", "HANDRAISE_SMTP_URL": " ", "PROXIES": "5"})
+    assert (settings.proxies, settings.smtp_url) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PROXIES", "many"),
+        ("LEASE_SECONDS", "inf"),
+        ("JOBS_PER_HOST", "0"),
+        ("BROKER_URL", "amqp://name:hidden@host"),
+        ("SMTP_URL", "smtp://name:hidden@host:port"),
+        ("BASE_URL", "example.edu"),
+        ("SECRET_KEY", "hidden"),
+        ("SECRET_KEY", "hidden,and long enough"),
+    ],
+)
+def test_it_names_a_wrong_setting_without_showing_it(name, value):
+    with pytest.raises(HandraiseError, match=PREFIX + name) as error:
+        read_settings({PREFIX + name: value})
+    assert "hidden" not in str(error.value)

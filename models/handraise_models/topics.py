@@ -13,7 +13,7 @@ _FILLERS = hash_words(
         being between both but by can cannot could d did didn do does doesn doing don each for from get gets getting
         got had has have having he her here his how i if in into is isn it its just ll m may me might more much must
         my no not of off on one only or other our out over possible re s same she should so some someone still such t
-        than that the their them then there these they this those to too up us ve very via vs was way we were what
+        than that the their them then there these they this those to too two up us ve very via vs was way we were what
         when where whether which while who why will with without won would you your
         ask confused doubt doubts hello help hi issue issues need new please problem problems question questions
         regarding solved thanks trying unable use using want

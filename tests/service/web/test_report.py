@@ -28,13 +28,17 @@ def test_it_shows_the_week_beside_the_one_before(app, course):
     page = signed_in(app, add_user(app, teaches=[course])).get(f"/courses/{course.id}/report")
     assert texts(page, ".stat b") == ["2", "50%", "1", "2.0 h", "2.0 h"]
     assert texts(page, ".stat small")[:4] == [
-        "1 in the period before",
+        "1 before",
         "0% before",
-        "1 still in time",
+        "1 under 24 h old",
         "2.1 days before",
     ]
     assert texts(page, "tbody th") == ["Section B's", "<b>Labs</b>", "quiz 3"]
-    assert {"2 Mar: 2", "2 Mar: 50%", "13:00: 1", "Mon: 2"} <= set(texts(page, ".plot title"))
+    assert {
+        "2 Mar: 2",
+        "2 Mar: 50%",
+        "13:00: 1",
+    } <= set(texts(page, ".plot title"))
 
 
 def test_it_opens_an_archive_on_the_whole_course(app, course, clock):
@@ -42,6 +46,7 @@ def test_it_opens_an_archive_on_the_whole_course(app, course, clock):
     client, address = signed_in(app, add_user(app, teaches=[course])), f"/courses/{course.id}/report"
     page = client.get(address)
     assert (texts(page, ".report [aria-current]"), texts(page, ".stat b")[0]) == (["Whole course"], "3")
+    assert {"Sun: 1", "Mon: 2"} <= set(texts(client.get(f"{address}?from=2026-01-01&to=2026-06-30"), ".plot title"))
     assert "No student opened a thread on these days" in words(client.get(f"{address}?period=week"))
     assert texts(client.get(f"{address}?from=&to=2026-03-01"), ".stat b")[0] == "1"
     for query in ("from=soon", "from=2026-03-02&to=2026-03-01", "to=9999-12-31"):

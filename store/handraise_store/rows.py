@@ -1,7 +1,7 @@
 """Works out a thread's row in the queue from its waits, their scores and the team's actions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -16,7 +16,7 @@ from handraise_store.actions import Action, Desk, desks
 from handraise_store.base import chunks, update_by_id
 from handraise_store.courses import Course, get_course
 from handraise_store.database import Database
-from handraise_store.scores import PostScore, scores_of
+from handraise_store.scores import PostScore, Timed, save_verdicts, scores_of
 from handraise_store.threads import Detail, Loaded, Place, StoredPost, StoredThread, load_threads, lock_threads
 
 PREVIEW_LENGTH = 240
@@ -121,9 +121,17 @@ def review_due_rows(db: Database, now: datetime) -> None:
                 refresh_rows(session, get_course(session, course_id), some, now)
 
 
-def listed_among(session: Session, ids: Collection[int]) -> list[int]:
-    listed = select(StoredThread.id).where(StoredThread.place.is_not(None))
-    return [id for some in chunks(ids) for id in session.scalars(listed.where(StoredThread.id.in_(some)))]
+def save_flags(session: Session, course: Course, judged: Sequence[tuple[Timed, Verdict]], now: datetime) -> None:
+    """Save verdicts, and work out again the rows that they could change: on a busy day, only a few."""
+    ids = sorted({post.thread_id for post, _ in judged})
+    lock_threads(session, ids)
+    save_verdicts(session, {post.post_id: verdict.value for post, verdict in judged})
+    flagging = {post.thread_id for post, verdict in judged if verdict == Verdict.FLAGS}
+    has_flag = StoredThread.flagged_since.is_not(None) | StoredThread.flagged_at.is_not(None)
+    listed = select(StoredThread.id, has_flag).where(StoredThread.id.in_(ids), StoredThread.place.is_not(None))
+    refresh_rows(
+        session, course, [id for id, flagged in session.execute(listed).all() if flagged or id in flagging], now
+    )
 
 
 def _ranked(wait: Wait, one: Loaded, scores: dict[int, PostScore]) -> RankedWait:

@@ -1,5 +1,6 @@
 """Commands that bring a course's posts in."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -47,6 +48,7 @@ def import_(
     The format is recognised from the contents. A file with a fault changes nothing, and importing again is safe:
     it keeps staff's marks, deletes nothing by absence and overwrites no newer text.
     """
+    gc.set_threshold(50_000)  # Looking for cycles among a batch's rows took a tenth of an import's time.
     app = installation()
     names = read_staff_list(staff) if staff else []
     threads = read_export(path, ImportOptions(columns=columns, date_format=date_format, timezone=timezone, url=url))

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from handraise_models.flags import ScoredPost, Verdict, decide_flags
+from handraise_models.flags import ScoredPost, decide_flags
 from handraise_models.intervention.cuts import Cut
 from handraise_models.intervention.ranker import Ranker
 from handraise_models.progress import Progress
@@ -63,12 +63,9 @@ def judge_flags(app: Installation, course_id: int, progress: Progress) -> None:
         new = {post.post_id for post in unjudged}
         in_order = (ScoredPost(post.thread_id, post.created_at, post.score) for post in posts)
         decided = zip(posts, decide_flags(in_order, course.daily_number), strict=True)
-        verdicts: dict[int, Verdict] = {post.post_id: verdict for post, verdict in decided if post.post_id in new}
+        judged = [(post, verdict) for post, verdict in decided if post.post_id in new]
         with app.db.write() as session:
-            listed = rows.listed_among(session, {post.thread_id for post in unjudged})
-            lock_threads(session, listed)
-            scores.save_verdicts(session, {post_id: verdict.value for post_id, verdict in verdicts.items()})
-            rows.refresh_rows(session, course, listed, app.now())
+            rows.save_flags(session, course, judged, app.now())
     after_reading(app, course_id)
 
 

@@ -152,8 +152,10 @@ def count_views(session: Session, seats: Sequence[Seat], views: Sequence[View], 
 
 
 def flagged_by_course(session: Session, seats: Sequence[Seat]) -> dict[int, int]:
+    # An admin may have a thousand courses, which is more alternatives than SQLite takes.
+    whole = StoredThread.course_id.in_([seat.course.id for seat in seats if not seat.cohorts])
     flagged = select(StoredThread.course_id, func.count()).where(
-        or_(false(), *map(visible_from, seats)),
+        or_(whole, *(visible_from(seat) for seat in seats if seat.cohorts)),
         StoredThread.place == Place.CURRENT,
         StoredThread.flagged_since.is_not(None),
     )

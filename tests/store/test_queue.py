@@ -1,6 +1,7 @@
 import pytest
 
 from handraise_store import members, queue
+from handraise_store.courses import Course
 from handraise_store.queue import Filter, Sort, View
 from tests.support.courses import act, add_course, add_user, listed, load
 from tests.support.threads import staff, student, thread
@@ -92,3 +93,11 @@ def test_it_pages_through_several_courses_as_one_list(app):
         for chosen in [*(Filter(sort=sort) for sort in Sort), Filter(View.ALL, search="question")]:
             assert [id for offset in range(0, 8, 2) for id in page(chosen, offset, 2)] == page(chosen, 0, None) != []
         assert page(Filter(), 10**30, 2) == page(Filter(), 0, 2, seats=[]) == []
+
+
+def test_it_counts_flags_in_a_thousand_courses_and_within_cohorts(app):
+    course = load(app, waiting("a", cohort="A"), waiting("b", cohort="B"))
+    ta = add_user(app, teaches=[course], cohorts=["A"])
+    with app.db.read() as session:
+        assert queue.flagged_by_course(session, [members.Seat(Course(id=id)) for id in range(1200)]) == {course.id: 2}
+        assert queue.flagged_by_course(session, members.seats(session, ta)) == {course.id: 1}

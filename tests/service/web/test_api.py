@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import timedelta
+from pathlib import Path
 
 import jsonschema
 import msgspec
@@ -208,3 +209,12 @@ def test_it_saves_none_of_a_bad_push(app, course, api):
     assert "1 MB" in api.push(good, thread(student(8, text="x" * 1_000_001), id=8), status=422)["error"]
     assert "10 MB" in api.call("POST", "/courses/stats/threads", 413, data=b" " * 10_000_001)["error"]
     assert stored(app, course) == before
+
+
+def test_it_documents_every_operation_and_choice(api):
+    manual = (Path(__file__).parents[3] / "docs" / "api.md").read_text()
+    paths, schemas = api.description["paths"], api.description["components"]["schemas"]
+    operations = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    assert set(re.findall(r"^\| `([A-Z]+ /\S+)`", manual, re.MULTILINE)) == operations
+    choices = {choice for name in ("View", "Sort", "Act") for choice in schemas[name]["enum"]}
+    assert {choice for choice in choices if f"`{choice}`" not in manual} == {"undo"}

@@ -204,6 +204,8 @@ def test_it_saves_none_of_a_bad_push(app, course, api):
     good, before = thread(student(9), id=9), stored(app, course)
     bad_role = {"id": "8", "title": "", "posts": [msgspec.to_builtins(student(8)) | {"role": "tutor"}]}
     assert re.search("item 2.*role", api.push(good, bad_role, status=422)["error"])
+    assert "no body" in api.call("POST", "/courses/stats/threads", 422)["error"]
+    assert api.push() == {"threads": 0, "changed": 0}
     assert "no posts" in api.push(good, thread(id=8), status=422)["error"]
     assert "500" in api.push(*(thread(student(9), id=n) for n in range(501)), status=413)["error"]
     assert "1 MB" in api.push(good, thread(student(8, text="x" * 1_000_001), id=8), status=422)["error"]

@@ -56,6 +56,8 @@ def push_threads(seat: Seat) -> shapes.Pushed:
     request.max_content_length = MAX_PUSHED_BYTES
     if (request.content_length or 0) > MAX_PUSHED_BYTES:
         abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_MUCH)
+    if not request.get_data().strip():
+        raise HandraiseError("The request has no body. To say that there is nothing new, send `[]`.")
     sent = threads_in(BufferedReader(BytesIO(request.get_data())), "The request")
     threads = list(islice(sent, MAX_PUSHED_THREADS + 1))
     if len(threads) > MAX_PUSHED_THREADS:

@@ -17,7 +17,7 @@ from handraise_models.stories.relationships.linear import class_weights, fit_sca
 
 WEIGHTS_FILE = "desires.model"
 COUNT_SCALE = 0.08  # Standard scores shrink by this, to be regularised on a par with unit-length word features.
-CHAIN_SPREAD = 0.1
+CHAIN_SPREAD, WHOLE_SPREAD = 0.1, 0.75  # How far the weights of each part are expected to stray from zero.
 FEWEST_USES = 2
 # Each group of cues is scaled to unit length, so that a long aftermath does not drown the wish's own grammar.
 _CUE_GROUPS = {"after": 0, "next": 0, "opens": 0, "wish": 1, "lead": 1}
@@ -48,8 +48,8 @@ class DesireModel(StoryEstimator):
         kept = (uses >= FEWEST_USES) & (not self.paper_features)
         self.cues_, self.rarity_ = cues[kept], (1 + np.log(len(wishes) / uses[kept])).astype(np.float32)
         chains = self._chains(wishes)
-        spread = Weights.full(chains, self.n_states, CHAIN_SPREAD)._replace(whole=np.ones(chains.whole.shape[1]))
-        spread.ending[:] = 1
+        spread = Weights.full(chains, self.n_states, CHAIN_SPREAD)
+        spread.ending[:], spread.whole[:] = 1, WHOLE_SPREAD
         learner = LikelihoodLCMM(self.n_states, self.random_state, spread=spread)
         learner.fit(chains, signs > 0, class_weights(signs)[signs] * np.asarray(sample_weight))
         self.emission_, self.transition_, self.ending_, self.whole_ = learner.weights_
@@ -66,7 +66,7 @@ class DesireModel(StoryEstimator):
         return wish.steps[:, :N_PAPER_STEP] if self.paper_features else wish.steps
 
     def _pooled(self, wishes: Sequence[Described]) -> Floats:
-        """The whole passage's features, the rest of the wish's sentence, the next sentence, and the mean of all after."""
+        """The whole passage's features, the rest of the wish's sentence, the next one, and the mean of all after."""
         rows = []
         for wish in wishes:
             steps, whole = self._steps(wish), wish.whole[:N_PAPER_WHOLE] if self.paper_features else wish.whole

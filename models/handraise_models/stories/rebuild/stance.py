@@ -16,7 +16,7 @@ wedding marry fiance fiancee girlfriend boyfriend buddy pal mentor sidekick team
 _WARM = """
 accompany adopt advise advice agree aid amiable apologize assist assistant attach attachment attend attract bond
 bride care charm cheer cheerful cheerfully chat collaborate colleague congratulate cooperate counsel
-dance date defend delight eagerly encourage engaged engagement entrust esteem faith 
+dance date defend delight eagerly encourage engaged engagement entrust esteem faith
 favor favour favorite favourite feed flirt forgive forgiveness generous generosity gentle gently gift glad gladly
 good goodness greet guardian guide happily happy heal honest honey hospitable intimate intimacy invite join
 joy joyful laugh marriage merry mourn noble nurse offer pardon pat pity pleasant

@@ -61,7 +61,7 @@ class Candidates:
     """`table[i]` lists the candidates of reference i, with i itself last, to stand for someone new."""
 
     def __init__(self, parse: Parse, references: Sequence[Reference], bearers: Sequence[int], speech: Ints) -> None:
-        """`bearers` numbers each name's person and is -1 elsewhere; `speech` numbers each reference's speech likewise."""
+        """`bearers` numbers each name's person and is -1 elsewhere. `speech` numbers the speeches likewise."""
         heads = [reference.head for reference in references]
         self.start, self.end, self.head, self.form, self.gender = (
             np.array([reference[:5] for reference in references], dtype=np.int32).reshape(-1, 5).T.copy()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handraise_models.stories.text.antecedents import Candidates, Ints, Weights, is_vocative
+from handraise_models.stories.text.antecedents import RECENT, Candidates, Ints, Weights, is_vocative
 from handraise_models.stories.text.names import OFFICES, TITLES, Name, group_aliases, is_short_for
 from handraise_models.stories.text.parse import Parse
 from handraise_models.stories.text.quotes import Turn, find_quotations
@@ -50,7 +50,8 @@ class Coreference:
         self.speech_of = _enclosing(self.spoken, [reference.head for reference in references])
         counts = Counter(reference.name for reference in references if reference.name)
         genders = _name_genders(parse, references, counts)
-        bearers = group_aliases(counts, genders)
+        namesakes = group_aliases(counts, genders)
+        bearers = {name: numbers[0] for name, numbers in namesakes.items()}
         if turns:
             _expand_labels(
                 bearers, counts, {r.name for r, inside in zip(references, self.speech_of, strict=True) if inside < 0}
@@ -60,6 +61,7 @@ class Coreference:
             self.genders[bearers[name] + 1] = genders[name] or self.genders[bearers[name] + 1]
         self.families = _families(bearers, counts)
         self.bearers = _bearers_with_offices(parse, references, bearers)
+        _tell_namesakes_apart(references, self.bearers, namesakes)
         self.references = [
             reference._replace(gender=self.genders[bearer]) if bearer != NOBODY else reference
             for reference, bearer in zip(references, self.bearers, strict=True)
@@ -83,6 +85,8 @@ class Coreference:
         strangers: dict[tuple[int, bool], int] = {}
         for number, (reference, inside) in enumerate(zip(self.references, spoken, strict=True)):
             is_called = inside >= 0 and reference.form == Form.NOUN and is_vocative(self.parse, reference)
+            if is_called and (to := speeches[inside].addressee) != NOBODY:
+                is_called = to >= len(genders) or not reference.gender.clashes(genders[to])
             if characters[number] == NOBODY or is_called:
                 is_speaker = reference.form == Form.I
                 who = NOBODY if inside < 0 else speeches[inside].speaker if is_speaker else speeches[inside].addressee
@@ -99,17 +103,32 @@ class Coreference:
         tracker = Tracker(self.genders, Counter(self.bearers))
         found: list[int] = []
         placed: dict[int | None, int] = {}
+        ties: list[tuple[int, str] | None] = []
         for number, shortlist in zip(self.ranked, self.candidates.shortlists(weights), strict=True):
             reference = self.references[number]
+            barred, bearer = placed.get(_someone_else(self.parse, reference), NOBODY), self.bearers[number]
+            ties.append(tie := self._tie(number, barred))
+            if tie:
+                bearer = self.families.get(tie, bearer) if bearer == NOBODY else bearer
+                # One woman's "her sister" says nothing about another's, pages later.
+                shortlist = (o for o in shortlist if not 0 <= o[0] < len(found) - RECENT or ties[o[0]] == tie)
             options = ((NOBODY if candidate < 0 else found[candidate], chance) for candidate, chance in shortlist)
-            barred = placed.get(_someone_else(self.parse, reference), NOBODY)
-            placed[reference.head] = tracker.place(reference, self.bearers[number], options, barred)
+            placed[reference.head] = tracker.place(reference, bearer, options, barred)
             found.append(placed[reference.head])
         characters = [NOBODY] * len(self.references)
         for number, who in zip(self.ranked, found, strict=True):
             characters[number] = tracker.named_later.get(who, who)
         captors = self._captors(characters, tracker.genders)
         return [captors.get(who, who) for who in characters], tracker.genders
+
+    def _tie(self, number: int, owner: int) -> tuple[int, str] | None:
+        """For "her sister", whose she is and what. Speakers are not known yet, so each speech is its own owner."""
+        reference = self.references[number]
+        if reference.form != Form.NOUN or self.parse.child(reference.head, "poss") is None:
+            return None
+        return owner if owner != NOBODY else NOBODY - 1 - int(self.speech_of[number]), self.parse.lowered[
+            reference.head
+        ]
 
     def _captors(self, characters: Sequence[int], genders: Sequence[Gender]) -> dict[int, int]:
         """A passing "some one" who goes on to take many a "he" has caught them from the last man of any standing."""
@@ -227,6 +246,18 @@ def _bearers_with_offices(parse: Parse, references: Sequence[Reference], bearers
     return found
 
 
+def _tell_namesakes_apart(
+    references: Sequence[Reference], found: list[int], namesakes: Mapping[Name, list[int]]
+) -> None:
+    """A bare "Joe" is whichever Joe was last named in full."""
+    last_named: dict[int, int] = {}
+    for number, reference in enumerate(references):
+        if reference.name and len(namesakes[reference.name]) > 1:
+            found[number] = max((n + 1 for n in namesakes[reference.name]), key=lambda who: last_named.get(who, -1))
+        elif reference.name:
+            last_named[found[number]] = number
+
+
 def _families(bearers: Mapping[Name, int], counts: Counter[Name]) -> dict[tuple[int, str], int]:
     """Mr. and Mrs. Bennet are husband and wife, and the parents of any other Bennet."""
     heads = {
@@ -237,9 +268,10 @@ def _families(bearers: Mapping[Name, int], counts: Counter[Name]) -> dict[tuple[
     families = {}
     for name, bearer in bearers.items():
         who, man, woman = bearer + 1, heads.get(("mr", name.surname)), heads.get(("mrs", name.surname))
-        relatives = {"wife": woman} if who == man else {"husband": man} if who == woman else {"father": man, "mother": woman}
-        if name.title or len(name.words) > 1:
-            families |= {(who, relation): other for relation, other in relatives.items() if other}
+        if man and woman and (name.title or len(name.words) > 1):
+            spouses = {man: {"wife": woman}, woman: {"husband": man}}
+            relatives = spouses.get(who, {"father": man, "mother": woman})
+            families |= {(who, relation): other for relation, other in relatives.items()}
     return families
 
 

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ ORDINALS = frozenset("first second third fourth fifth".split())
 _EPITHETS = frozenset("the a an old long elder young younger little poor dear good".split())
 _SAME_TITLE = {"mister": "mr", "dr": "doctor", "capt": "captain", "col": "colonel", "m": "monsieur", "mme": "madame"}
 _MARRIED = frozenset("mrs lady madame madam mistress signora senora frau widow countess duchess queen".split())
+_NEVER_MISTER = frozenset("sir lord colonel captain major admiral general".split())
+_RIVAL_SHARE = 5
 _NICKNAMES = {
     short: full
     for full, shorts in {
@@ -115,62 +117,77 @@ def _first_name_gender(name: Name) -> Gender:
 
 @dataclass
 class _Person:
-    first: str
     last: str
     gender: Gender
+    firsts: set[str] = field(default_factory=set)
+    husband: str = ""  # The John of "Mrs. John Dashwood".
     count: int = 0
     titles: set[str] = field(default_factory=set)
 
+    def answers_to(self, word: str) -> bool:
+        return word in self.firsts or _NICKNAMES.get(word) in self.firsts
 
-def group_aliases(counts: Mapping[Name, int], genders: Mapping[Name, Gender]) -> dict[Name, int]:
-    """Numbers each name by its bearer. Full names are placed first, and shorter ones join the likeliest of them."""
+
+def group_aliases(counts: Mapping[Name, int], genders: Mapping[Name, Gender]) -> dict[Name, list[int]]:
+    """Numbers each name's bearers, likeliest first. Only a bare name can have several: Joe Harper and Injun Joe.
+
+    Full names are placed first, and shorter ones join the likeliest of them.
+    """
     people: list[_Person] = []
-    by_word: dict[str, list[int]] = {}
-    bearer: dict[Name, int] = {}
+    by_word: dict[str, set[int]] = defaultdict(set)
+    bearers: dict[Name, list[int]] = {}
     alone = Counter({name.words[0]: count for name, count in counts.items() if not name.title and len(name.words) == 1})
 
     def order(name: Name) -> tuple[bool, bool, int]:
         return len(name.words) == 1, not name.title, -counts[name]
 
     for name in sorted(counts, key=order):
-        first, last = name.words[0], name.surname
-        sharing = {
-            number: people[number] for word in (last, _NICKNAMES.get(last, "")) for number in by_word.get(word, [])
-        }
-        number = _bearer(name, genders[name], counts[name], sharing, alone)
-        if number is None:
-            number = len(people)
-            people.append(_Person(first if len(name.words) > 1 else "", last, genders[name]))
-            for word in {first, last}:
-                by_word.setdefault(word, []).append(number)
-        person = people[number]
-        person.count += counts[name]
+        first, last, count = name.words[0], name.surname, counts[name]
+        sharing = {n: people[n] for n in sorted(by_word[last] | by_word[_NICKNAMES.get(last, "")])}
+        found = sorted(set(_bearers(name, genders[name], count, sharing, alone)), key=lambda n: (-people[n].count, n))
+        if not found:
+            found = [len(people)]
+            people.append(_Person(last, genders[name], husband=_husband_in(name)))
+        person = people[found[0]]
+        # A name that is used far more than its full forms is the hero's, whoever else bears it.
+        rivals = [n for n in found[1:] if people[n].count * _RIVAL_SHARE >= max(person.count, count)]
+        bearers[name] = found[:1] + rivals * (first == last and not name.title)
+        if len(name.words) > 1 and not person.husband:
+            person.firsts.add(first)
+        for word in (first, last):
+            by_word[word].add(found[0])
+        person.count += count
         person.gender = person.gender or genders[name]
         person.titles |= {name.title} - {""}
-        bearer[name] = number
-    return bearer
+    return bearers
 
 
-def _bearer(
+def _husband_in(name: Name) -> str:
+    first = name.words[0]
+    is_his = lexicon().first_names.get(_NICKNAMES.get(first, first)) == Gender.MALE
+    return first if name.title in ("mrs", "madame") and len(name.words) > 1 and is_his else ""
+
+
+def _bearers(
     name: Name, gender: Gender, count: int, people: Mapping[int, _Person], alone: Mapping[str, int]
-) -> int | None:
-    def commonest(numbers: Iterable[int]) -> int | None:
-        return max(numbers, key=lambda number: people[number].count, default=None)
-
+) -> list[int]:
     first, last = name.words[0], name.surname
     fitting = {number: person for number, person in people.items() if not gender.clashes(person.gender)}
     if len(name.words) > 1:
-        return commonest(
+        return [
             number
             for number, person in fitting.items()
             if person.last == last
-            and (is_short_for(first, person.first) or is_short_for(person.first, first) or first == person.first)
-        )
+            and any(
+                first == own or is_short_for(first, own) or is_short_for(own, first)
+                for own in (*person.firsts, person.husband)
+            )
+        ]
     if name.title:
-        return commonest(_bearers_of_title(name, count, fitting, alone))
+        return _bearers_of_title(name, count, fitting, alone)
     if last in ORDINALS:
-        return None
-    by_first = [number for number, person in people.items() if person.first == last]
+        return []
+    by_first = [number for number, person in people.items() if last in person.firsts]
     # A bare surname is a man's, where there is one: "Macbeth" is never Lady Macbeth.
     by_last = [
         number
@@ -179,22 +196,27 @@ def _bearer(
         if not person.titles & _MARRIED or lexicon().first_names.get(last) == Gender.FEMALE
     ]
     men = [number for number in by_last if people[number].gender != Gender.FEMALE]
-    by_nickname = [
-        n for n, person in people.items() if person.first == _NICKNAMES.get(last) and "lady" not in person.titles
-    ]
-    if (found := commonest([*by_first, *(men or by_last)])) is not None:
-        return found
-    return commonest(by_nickname)
+    by_nickname = [n for n, person in people.items() if person.answers_to(last) and "lady" not in person.titles]
+    return [*by_first, *(men or by_last)] or by_nickname
 
 
 def _bearers_of_title(name: Name, count: int, people: Mapping[int, _Person], alone: Mapping[str, int]) -> list[int]:
     (word,) = name.words
     is_married = name.title in _MARRIED
+    excluded = _NEVER_MISTER if name.title == "mr" else {"mr"} if name.title in _NEVER_MISTER else set()
+    # A woman takes her husband's first name so as not to be confused with plain "Mrs. Dashwood".
+    people = {
+        number: person
+        for number, person in people.items()
+        if not person.titles & excluded and (person.husband in ("", word) or person.count > count)
+    }
     if same_title := [
-        n for n, person in people.items() if name.title in person.titles and word in (person.first, person.last)
+        number
+        for number, person in people.items()
+        if name.title in person.titles and word in (*person.firsts, person.husband, person.last)
     ]:
         return same_title
-    by_first = [number for number, person in people.items() if person.first in (word, _NICKNAMES.get(word))]
+    by_first = [number for number, person in people.items() if person.answers_to(word)]
     if by_first and name.title not in ("mr", "mrs"):
         return by_first
     family = {
@@ -206,5 +228,5 @@ def _bearers_of_title(name: Name, count: int, people: Mapping[int, _Person], alo
         if person.gender == Gender.FEMALE or TITLES[name.title] != Gender.FEMALE
     }
     # Where the story is on first-name terms with someone, "Mrs. Bennet" is probably their mother.
-    formal = [number for number, person in family.items() if alone.get(person.first, 0) < count / 3]
+    formal = [n for n, person in family.items() if sum(alone.get(first, 0) for first in person.firsts) < count / 3]
     return formal if formal or is_married or len(family) > 1 else list(family)

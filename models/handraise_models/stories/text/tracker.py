@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from handraise_models.stories.text.references import Form, Reference
+from handraise_models.stories.text.references import PLURAL_FORMS, Form, Reference
 from handraise_models.stories.text.story import NOBODY, Gender
 
 NEW_NAME = 0.3  # Lowers the odds that a name brings in someone new, since a split character costs more than a slip.
@@ -19,6 +19,7 @@ class Tracker:
         self.named_later: dict[int, int] = {}  # "A stranger" who turns out to be Mr. Hyde.
         self._n_named = len(genders)
         self._name_counts = name_counts
+        self._groups: set[int] = set()
         self._namings = [0] * len(Gender)  # How often anyone of each gender has been named so far.
         self._last_described: dict[int, list[int]] = {}  # `_namings` at each character's last name or noun.
 
@@ -36,6 +37,8 @@ class Tracker:
         elif who == NOBODY:
             who = len(self.genders)
             self.genders.append(Gender.UNKNOWN)
+            if reference.form in PLURAL_FORMS:
+                self._groups.add(who)
         self.genders[who] = self.genders[who] or reference.gender
         if reference.form >= Form.NOUN or who not in self._last_described:
             self._last_described[who] = self._namings.copy()
@@ -46,10 +49,11 @@ class Tracker:
         for option, odds in options:
             who = self.named_later.get(option, option)
             votes[who] = votes.get(who, 0.0) + odds
-        gender = reference.gender
+        gender, is_group = reference.gender, reference.form in PLURAL_FORMS
         best, most = NOBODY, votes.pop(NOBODY) * (NEW_NAME if is_name else 1)
         for who, odds in votes.items():
-            if who == barred or gender.clashes(self.genders[who]) or (is_name and who < self._n_named):
+            disagrees = gender.clashes(self.genders[who]) or is_group != (who in self._groups)
+            if who == barred or disagrees or (is_name and who < self._n_named):
                 continue
             odds *= (1 + self._name_counts.get(who, 0)) ** FAME
             if reference.form == Form.HE_OR_SHE:

@@ -27,6 +27,25 @@ def test_it_keeps_a_family_apart_and_leaves_places_out():
     assert len(story.cast) == 2
 
 
+def test_it_knows_a_wife_by_her_surname():
+    story = story_of("Mrs. Ashby said that it was late. Anna said nothing. Mr. Ashby kissed his wife.")
+    assert meant(story, "wife") == ["Mrs. Ashby"]
+
+
+def test_it_tells_namesakes_apart():
+    story = story_of(
+        "Joe Harper said no. Then Joe left. Joe Potter said yes. Then Joe stayed. Mrs. Joe Potter said nothing."
+    )
+    first, second, third, fourth, wife = (mention.character for mention in story.mentions)
+    assert (first, third) == (second, fourth)
+    assert len({first, third, wife}) == 3
+
+
+def test_it_never_takes_a_group_for_one_person():
+    story = story_of("Tom said that the boys were late. They ran. We waited, and Tom laughed at them.")
+    assert story.characters[story.cast[0]].mentions == 2
+
+
 def test_it_resolves_pronouns_by_gender_and_grammar():
     story = story_of("Mary met Tom at the gate. She smiled at him. Then Peter arrived, and he struck him.")
     assert (meant(story, "She"), meant(story, "he"), meant(story, "him")) == (["Mary"], ["Peter"], ["Tom", "Tom"])

@@ -76,6 +76,8 @@ def test_it_polls_a_quiet_forum_with_one_request_and_rescores_only_a_changed_thr
     forum.paths.clear()
     assert poll(app, course).next_at == app.now() + timedelta(minutes=1)
     assert forum.paths == ["/latest.json"]
+    app.now.advance(seconds=1)
+    assert run_due_jobs(app) == [kinds.SYNC]
     forum.add_post("1", staff(100))
     poll(app, course)
     assert (forum.topics_read, len(listed(app, course))) == ([1], 39)

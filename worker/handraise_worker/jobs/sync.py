@@ -1,6 +1,6 @@
 """Keeping a course in step with its live forum: a cheap poll each time, and a slower sweep of the whole list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -141,6 +141,7 @@ class _Sync:
 
     def run(self, within: timedelta | None) -> Synced:
         connection = self.connection
+        was_first_read = not connection.first_read_done
         try:
             is_due = connection.sweep_due_at <= self.app.now() or self.paused
             if self.reread or (is_due and connection.sweep_cursor is None):
@@ -157,7 +158,8 @@ class _Sync:
                 self._settle_deletions()
                 self._end_first_read()
         finally:
-            self._score()
+            if was_first_read or self._has_unscored():
+                self._score()
         if self.reader.fault:
             raise self.reader.fault
         return Synced(self.reader.read, self.reader.changed, finished, self.paused)
@@ -252,26 +254,25 @@ class _Sync:
         if self.paused and self.connection.sweep_cursor is not None:
             return
         if self.paused:
-            self._pause_if_many_vanished()
+            self._vanished_unless_many()
             self.paused = False
         while not self._out_of_time() and self.reader.read_some():
-            self._pause_if_many_vanished()
+            self._vanished_unless_many()
             self._score()
             with self.app.db.read() as session:
                 unread = listings.count_unread(session, self.course_id)
             self.progress("Reading threads", self.reader.read, self.reader.read + unread)
 
-    def _pause_if_many_vanished(self) -> None:
-        with self.app.db.read() as session:
-            vanished = len(listings.vanished_ids(session, self.course_id))
-            known = listings.count_listings(session, self.course_id) if vanished else 0
-        if _is_many(vanished, known) and not self.connection.deletions_accepted:
-            raise Paused(vanished)
-
-    def _settle_deletions(self) -> None:
-        self._pause_if_many_vanished()
+    def _vanished_unless_many(self) -> Sequence[str]:
         with self.app.db.read() as session:
             vanished = listings.vanished_ids(session, self.course_id)
+            known = listings.count_listings(session, self.course_id) if vanished else 0
+        if _is_many(len(vanished), known) and not self.connection.deletions_accepted:
+            raise Paused(len(vanished))
+        return vanished
+
+    def _settle_deletions(self) -> None:
+        vanished = self._vanished_unless_many()
         if vanished or self.connection.deletions_accepted:
             with self._write() as session:
                 ingest.remove_threads(session, self.course_id, vanished, self.app.now())
@@ -286,6 +287,12 @@ class _Sync:
         with self._write() as session:
             scores.forget_verdicts(session, self.course_id)
             save_fields(session, self.connection, first_read_done=True)
+
+    def _has_unscored(self) -> bool:
+        """The store is asked, since an earlier run may have died between saving and scoring."""
+        with self.app.db.read() as session:
+            stale = scores.count_stale(session, self.course_id, Stale.CHANGED)
+            return bool(stale or scores.oldest_unjudged(session, self.course_id, 1))
 
     def _score(self) -> None:
         score_stale(self.app, self.course_id, self.progress, Stale.CHANGED)

@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+import subprocess
 
 import pytest
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from handraise_worker.jobs import kinds
 from handraise_worker.runners.celery import CeleryRunner
 from handraise_worker.runners.tick import RunnerUnavailable
+from tests.support.postgres import free_port
 from tests.support.redis import Redis
 
 pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")
@@ -51,3 +53,17 @@ def test_it_says_when_redis_is_down_and_goes_on_when_it_is_back(redis, runner):
     redis.start()
     runner.submit(3, kinds.SYNC)
     assert queued(redis, "light") == [[3]]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_it_checks_the_certificate_of_redis(app, tmp_path):
+    key, certificate, port = tmp_path / "key", tmp_path / "certificate", free_port()
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ["--tls-port", str(port), "--tls-key-file", key, "--tls-cert-file", certificate, "--tls-auth-clients", "no"]
+    url = f"rediss://127.0.0.1:{port}"
+    with Redis(*tls) as redis:
+        with pytest.raises(RunnerUnavailable, match="CERTIFICATE_VERIFY_FAILED"):
+            CeleryRunner(replace(app.settings, broker_url=f"{url}/1")).submit(1, kinds.SYNC)
+        CeleryRunner(replace(app.settings, broker_url=f"{url}/0?ssl_ca_certs={certificate}")).submit(2, kinds.SYNC)
+        assert queued(redis, "light") == [[2]]

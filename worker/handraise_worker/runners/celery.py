@@ -94,8 +94,12 @@ def _work_on_heavy_jobs(settings: Settings, concurrency: int) -> None:
 
 def _celery(settings: Settings) -> Celery:
     address = urlsplit(settings.broker_url or "")
-    celery = Celery("handraise", broker=address._replace(query="").geturl(), set_as_current=False)
+    url = address._replace(query="").geturl()
+    celery = Celery("handraise", broker=url, set_as_current=False)
     celery.conf.update(
+        # Without these, another program's CELERY_BROKER_URL would win.
+        broker_read_url=url,
+        broker_write_url=url,
         task_acks_late=True,
         task_ignore_result=True,
         accept_content=["json"],

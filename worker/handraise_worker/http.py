@@ -218,6 +218,9 @@ class ForumClient:
         try:
             with self._pool.stream(request.method, target, headers=request.headers.raw, content=request.read()) as raw:
                 response = httpx2.Response(raw.status, headers=raw.headers, stream=_Body(raw.iter_stream()))
+                # Layers of packing could keep the decoder busy for hours without giving a byte.
+                if "," in response.headers.get("Content-Encoding", ""):
+                    raise Unreadable(f"{host} sent an answer that is compressed more than once.")
                 body = self._within_limit(response.iter_bytes(), host)
         except httpcore2.TimeoutException:
             raise ForumError(f"{host} did not answer within {self._max_seconds:.0f} seconds.") from None

@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
+from handraise.demo.local_server import Response
 from handraise_store import audit
 from handraise_store.connections import Connection
 from handraise_worker.forums.registry import CONNECTORS
@@ -98,6 +99,15 @@ def test_a_failed_test_names_its_cause_and_keeps_the_address_but_not_the_token(m
     assert page.status_code == 422 and cause in texts(page, "[role=alert]")[0]
     assert f'value="{fields.get("url", site.course_url)}"' in page.text
     assert "wrong-key" not in page.text and "s3cret" not in page.text
+
+
+def test_a_throttle_cuts_the_sample_short_and_is_obeyed(manager, site):
+    for _ in range(3):
+        site.ask()
+    pause = Response(b"Slow down", 429, {"Retry-After": "900"})
+    site.fault = lambda request: pause if "/t/" in request.path else None
+    assert "3 threads" in words(manager.test(site))
+    assert sum("/t/" in request.path for request in site.requests) == 1
 
 
 def test_only_a_fresh_test_of_ones_own_can_be_saved(app, manager, site):

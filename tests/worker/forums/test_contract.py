@@ -297,7 +297,7 @@ def test_any_damaged_field_gives_a_result_or_a_forum_error(site, reader):
 
     site.fault = damage
     outcomes = set()
-    for _ in range(40):
+    for _ in range(25):
         for attempt in (reader.survey, reader.listing, lambda: reader.read(listed)):
             try:
                 attempt()

@@ -63,7 +63,6 @@ def gzipped_again(times):
 
 TABLE = b"thread,author,date,text\n"
 FILES = {
-    "gzip": (lambda: megabytes(2_001, b"\x00"), "limit of 2 GB"),
     "zip": (lambda: zip_claiming(3_000_000_000), "limit of 2 GB"),
     "workbook": (lambda: zip_claiming(600_000_000, "xl/workbook.xml"), "limit of 500 MB"),
     "outside": (lambda: tarred({"../outside.jsonl": LINE}), "outside the archive's folder"),
@@ -86,6 +85,13 @@ def test_it_refuses_a_file_past_a_limit(tmp_path, kind):
     assert re.match(f"HandraiseError .*{message}", under_a_cap(READ_FILE, saved(tmp_path, "upload", make())))
 
 
+def test_it_stops_unpacking_a_stream_that_gives_no_size_at_the_limit(tmp_path):
+    # Unpacking the real 2 GB takes seconds. This is still more than the process may hold.
+    lower_limit = "import handraise_worker.forums.files.unpack as unpack; unpack.MAX_UNPACKED_BYTES = 450_000_000"
+    path = saved(tmp_path, "upload", megabytes(10_000, b"\x00"))
+    assert re.match("HandraiseError .*limit of 0.45 GB unpacked", under_a_cap(lower_limit + READ_FILE, path))
+
+
 def packed(body, times=1):
     return Response(body, headers={"Content-Encoding": ", ".join(["gzip"] * times)})
 
@@ -93,7 +99,7 @@ def packed(body, times=1):
 ANSWERS = {
     "size": (lambda: Response(b" " * 50_000_001), "^Unreadable .*more than 50 MB"),
     "gzip": (lambda: packed(megabytes(2_000, b" ")), "^Unreadable .*more than 50 MB"),
-    "gzip twice": (lambda: packed(gzip.compress(megabytes(2_000, b" ")), 2), "^Unreadable .*more than 50 MB"),
+    "gzip twice": (lambda: packed(gzip.compress(megabytes(2_000, b" ")), 2), "^Unreadable .*more than once"),
     "nesting": (lambda: Response(b"[" * 5_000_000), "^Unreadable .*more than 200 levels"),
     "posts": (
         lambda: Response({"id": 1, "post_stream": {"posts": [], "stream": list(range(50_001))}}),

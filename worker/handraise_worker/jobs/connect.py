@@ -1,6 +1,6 @@
 """Adding a live forum to a course: try the credentials first, and save only what works."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,12 +10,13 @@ from sqlalchemy.orm import Session
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import storable
 from handraise_models.repair import repaired
+from handraise_models.threads import Thread
 from handraise_store import courses, jobs, people
 from handraise_store.connections import Connection
 from handraise_store.courses import Course
 from handraise_store.threads import mark_waiting_stale
 from handraise_worker.forums.connector import Access, Connector, Listed, Survey
-from handraise_worker.forums.errors import ForumError
+from handraise_worker.forums.errors import ForumError, NotFound, Unreadable
 from handraise_worker.installation import Installation
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.pace import open_forum
@@ -49,15 +50,21 @@ def try_forum(app: Installation, platform: str, access: Access) -> Found:
         listed, has_more = _first_pages(forum, lambda: app.now() < until)
         staff = {person.id: person.name or person.id for person in survey.people if person.staff}
         titles: list[str] = []
-        for row in listed[:_THREADS_SEARCHED_FOR_STAFF]:
+        for thread in _readable(forum, listed[:_THREADS_SEARCHED_FOR_STAFF]):
+            titles.append(thread.title)
+            by_staff = (post for post in thread.posts if post.counts and post.role == "staff")
+            staff |= {post.author: post.name or post.author for post in by_staff if post.author}
             if app.now() >= until or (staff and len(titles) >= _THREADS_SHOWN):
                 break
-            with suppress(ForumError):
-                thread = repaired(forum.read_thread(row))
-                titles.append(thread.title)
-                by_staff = (post for post in thread.posts if post.counts and post.role == "staff")
-                staff |= {post.author: post.name or post.author for post in by_staff if post.author}
     return Found(survey, len(listed), has_more, titles[:_THREADS_SHOWN], list(staff.values()))
+
+
+def _readable(forum: Connector, listed: list[Listed]) -> Iterator[Thread]:
+    """The token has passed its test, so a forum that now fails or asks for a pause only cuts the sample short."""
+    with suppress(ForumError):
+        for row in listed:
+            with suppress(NotFound, Unreadable):
+                yield repaired(forum.read_thread(row))
 
 
 def _first_pages(forum: Connector, has_time: Callable[[], bool]) -> tuple[list[Listed], bool]:

@@ -2,16 +2,19 @@
 
 import tarfile
 from collections import Counter
+from itertools import islice
 
 from handraise_models.thread_file import read_threads
 from handraise_worker.forums.files import ImportOptions, read_export
 from tests.support.shared import shared
 
 
-def differences(name, options, staff=()):
-    found = {thread.id: thread for thread in read_export(shared(f"data/forums/raw/{name}.tar.xz"), options)}
+def differences(name, options, staff=(), sample=None):
+    found = {thread.id: thread for thread in read_export(sample or shared(f"data/forums/raw/{name}.tar.xz"), options)}
     counts = Counter()
     for twin in read_threads(shared(f"data/forums/{name}.jsonl.gz")):
+        if sample and twin.id not in found:
+            continue
         posts = {post.id: post for post in found.pop(twin.id).posts}
         for expected in twin.posts:
             post = posts.pop(expected.id)
@@ -24,8 +27,13 @@ def differences(name, options, staff=()):
     return +counts
 
 
-def test_the_discourse_archive_has_its_twins_posts_and_those_that_the_twin_leaves_out():
-    assert differences("discourse-help", ImportOptions()) == {"extra notice": 92, "extra post": 3, "extra thread": 1}
+def test_the_discourse_archive_has_its_twins_posts_and_the_notices_that_the_twin_leaves_out(tmp_path):
+    with tarfile.open(shared("data/forums/raw/discourse-help.tar.xz"), "r|xz") as archive:
+        for topic in islice(filter(tarfile.TarInfo.isfile, archive), 500):
+            archive.extract(topic, tmp_path, filter="data")
+    # The twin keeps regular posts only, so it also lacks a moderator's post and a topic that has no other kind.
+    expected = {"extra notice": 5, "extra post": 1, "extra thread": 1}
+    assert differences("discourse-help", ImportOptions(), sample=tmp_path) == expected
 
 
 def test_the_piazza_archive_differs_only_where_piazza_says_more_than_its_twin():

@@ -10,7 +10,14 @@ from handraise.web import create_app
 from handraise_store import tokens
 
 
+_built = {}
+
+
 class Client(FlaskClient):
+    def open(self, *args, **kwargs):
+        self.application.extensions["handraise"] = self.installation
+        return super().open(*args, **kwargs)
+
     def csrf_token(self):
         with self.session_transaction() as session:
             raw = session.setdefault("csrf_token", secrets.token_hex())
@@ -21,11 +28,14 @@ class Client(FlaskClient):
 
 
 def visitor(app):
-    """Building the app compiles every template again, so a test's clients share one."""
-    if getattr(app, "web_settings", None) is not app.settings:
-        app.web, app.web_settings = create_app(app), app.settings
-        app.web.testing, app.web.test_client_class = True, Client
-    return app.web.test_client()
+    """Building the app compiles every route and template, so tests share those that were built alike."""
+    alike = (app.settings.site, app.settings.proxies, *app.secret_keys)
+    if alike not in _built:
+        web = _built[alike] = create_app(app)
+        web.testing, web.test_client_class = True, Client
+    client = _built[alike].test_client()
+    client.installation = app
+    return client
 
 
 def signed_in(app, user):

@@ -17,6 +17,7 @@ from handraise_worker.jobs.sync import sync_course
 
 _POST_EVERY = timedelta(seconds=40)
 _POLL_SECONDS = 10
+_DAILY_NUMBER = 4  # The invented course is small: ten a day would flag nearly everything.
 _TRAIN_AFTER = timedelta(seconds=20)
 
 
@@ -44,6 +45,7 @@ def _add_course(app: Installation, invented: InventedCourse, url: str) -> tuple[
     with app.db.write() as session:
         course = courses.find_or_add_course(session, "demo", app.now())
         course.title = invented.title.partition(" (")[0]
+        course.daily_number = _DAILY_NUMBER
         course.invented = course.staff_confirmed = True
         for due in invented.deadlines:
             session.add(courses.Deadline(course_id=course.id, title=due.title, due_at=due.due_at, from_platform=False))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import flask
 from flask import Flask, abort, g, redirect, request, url_for
@@ -15,16 +15,19 @@ from handraise_store.accounts import User
 from handraise_store.tokens import Purpose
 from handraise_worker.jobs.digest import schedule_digest
 
-View = Callable[..., ResponseReturnValue]
-V = TypeVar("V", bound=View)
+V = TypeVar("V", bound=Callable[..., ResponseReturnValue])
 Arguments = dict[str, Any]
 
 _SESSION_KEY = "token"
 
 
-def _guard(*, csrf: bool = True) -> Callable[[Callable[[Arguments], None]], Callable[[View], View]]:
-    def from_check(admit: Callable[[Arguments], None]) -> Callable[[View], View]:
-        def decorate(view: View) -> View:
+class Guard(Protocol):
+    def __call__(self, view: V) -> V: ...
+
+
+def _guard(*, csrf: bool = True) -> Callable[[Callable[[Arguments], None]], Guard]:
+    def from_check(admit: Callable[[Arguments], None]) -> Guard:
+        def decorate(view: V) -> V:
             @wraps(view)
             def guarded(**arguments: Any) -> ResponseReturnValue:
                 admit(arguments)
@@ -35,7 +38,7 @@ def _guard(*, csrf: bool = True) -> Callable[[Callable[[Arguments], None]], Call
                 return view(**arguments)
 
             guarded.guard = admit.__name__  # type: ignore[attr-defined]
-            return guarded
+            return cast(V, guarded)
 
         return decorate
 

@@ -38,7 +38,7 @@ _MOST_AT_ONCE = 4 * PAGE_SIZE
 @access.signed_in
 def act() -> ResponseReturnValue:
     """Takes `kind` and each `thread` as `id:version`; a row's own button sends both in `one`."""
-    kind, *targets = request.form.get("one", "").split() or [request.form.get("kind"), *request.form.getlist("thread")]
+    kind, *targets = request.form.get("one", "").split() or [request.form.get("kind", ""), *request.form.getlist("thread")]
     if kind not in _CONFIRMATIONS or not 0 < len(targets) <= _MOST_AT_ONCE:
         raise HandraiseError("Tick some threads, then choose what to do with them.")
     assignee = request.form.get("assignee")

@@ -19,6 +19,7 @@ bp = Blueprint("me", __name__)
 _FREQUENCIES = {"daily": "Every day", "weekly": "Once a week", "off": "Never"}
 
 
+@bp.get("/me/tokens")
 @bp.get("/me")
 @access.signed_in
 def show(new_token: str | None = None) -> str:
@@ -97,7 +98,7 @@ def add_token() -> str:
         secret = tokens.issue(session, Purpose.API, current.user().id, current.now(), label)
         current.audit(session, f"made the API token “{label}”")
     current.session().rollback()  # So that the page reads the new row.
-    return show(secret)
+    return show(new_token=secret)
 
 
 @bp.post("/me/tokens/<int:token_id>/revoke")

@@ -68,7 +68,7 @@ def _show_error(error: HTTPException) -> ResponseReturnValue:
         message = "Something went wrong here. The server's log says where."
     if request.path.startswith("/api/"):
         return jsonify(error=message), status, {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    return render_template("error.html", title=error.name, message=message), status
+    return render_template("error.html", title=error.name, message=message, is_error=True), status
 
 
 def _explain(error: HandraiseError) -> ResponseReturnValue:

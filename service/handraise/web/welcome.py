@@ -22,16 +22,14 @@ _LINKS = (Purpose.INVITATION, Purpose.RESET)
 @bp.get("/setup/<token>")
 @access.public
 def setup(token: str) -> str:
-    session = current.session()
-    if accounts.has_users(session) or not tokens.is_valid(session, token, Purpose.SETUP, current.now()):
-        abort(404, _SETUP_IS_OVER)
+    _check_setup(token)
     return render_template("account/welcome.html", person=None)
 
 
 @bp.post("/setup/<token>")
 @access.public
 def create_first_admin(token: str) -> ResponseReturnValue:
-    setup(token)
+    _check_setup(token)
     password_hash = passwords.hash_of_chosen()
     with current.app().db.write() as session:
         if not tokens.use_up(session, token, current.now(), Purpose.SETUP):
@@ -75,6 +73,12 @@ def redeem(writing: Session, token: str) -> User:
     if not tokens.use_up(writing, token, current.now(), *_LINKS):
         abort(404, _LINK_IS_OVER)
     return user
+
+
+def _check_setup(token: str) -> None:
+    session = current.session()
+    if accounts.has_users(session) or not tokens.is_valid(session, token, Purpose.SETUP, current.now()):
+        abort(404, _SETUP_IS_OVER)
 
 
 def _holder(session: Session, token: str) -> User:

@@ -71,7 +71,7 @@ async function poll() {
 
 function schedulePoll() {
   const seconds = all("[data-live]").map((element) => Number(element.dataset.live));
-  if (seconds.length) setTimeout(poll, 1000 * Math.min(...seconds));
+  if ("polls" in document.body.dataset) setTimeout(poll, 1000 * Math.min(...seconds));
 }
 
 function updateRows(page, ids) {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ForeignKey, Index, delete, func, select, text
+from sqlalchemy import ForeignKey, Index, delete, desc, func, select, text
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_models.flags import RECENT_POSTS, WINDOW
@@ -112,13 +112,20 @@ def oldest_unjudged(session: Session, course_id: int, limit: int) -> list[Timed]
     return [Timed(*row) for row in session.execute(query)]
 
 
-def posts_around(session: Session, course_id: int, first: datetime, last: datetime) -> list[Timed]:
-    """The posts from `first` to `last`, led by all that the flag rule compares them with, in post order."""
-    earlier = select(Score.created_at).where(Score.course_id == course_id, Score.created_at < first)
-    recent = earlier.order_by(Score.created_at.desc()).limit(RECENT_POSTS).subquery()
-    start = min(first - WINDOW, session.scalar(select(func.min(recent.c.created_at))) or first)
-    rows = session.connection().execute(_timed(course_id).where(Score.created_at.between(start, last)))
-    return sorted(map(Timed._make, rows))
+def posts_around(session: Session, course_id: int, first: datetime, last: datetime, daily_number: int) -> list[Timed]:
+    """The posts from `first` to `last`, led by all that can sway their verdicts, in post order."""
+    scored = (Score.course_id == course_id, Score.score.is_not(None))
+    earlier = select(Score.created_at).where(*scored, Score.created_at < first).order_by(Score.created_at.desc())
+    recent_from = session.scalar(select(func.min(earlier.limit(RECENT_POSTS).subquery().c.created_at))) or first
+    around = _timed(course_id).where(Score.created_at.between(min(first - WINDOW, recent_from), last))
+    # On a busy day most posts count only as rivals, and for all of these posts. A day's number of threads, and one
+    # more in case it is the post's own, then decide every verdict as the whole crowd would.
+    only_rivals = (Score.created_at >= last - WINDOW) & (Score.created_at < recent_from)
+    bests = select(func.max(Score.score).label("best")).where(*scored, only_rivals).group_by(Score.thread_id)
+    floor = session.scalar(bests.order_by(desc("best")).offset(daily_number).limit(1))
+    if floor is not None:
+        around = around.where(~only_rivals | (Score.score >= floor))
+    return sorted(map(Timed._make, session.connection().execute(around)))
 
 
 def save_verdicts(session: Session, verdicts: dict[int, int]) -> None:

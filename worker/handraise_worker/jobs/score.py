@@ -58,7 +58,8 @@ def judge_flags(app: Installation, course_id: int, progress: Progress) -> None:
             if not unjudged:
                 break
             course = courses.get_course(session, course_id)
-            posts = scores.posts_around(session, course_id, unjudged[0].created_at, unjudged[-1].created_at)
+            first, last = unjudged[0].created_at, unjudged[-1].created_at
+            posts = scores.posts_around(session, course_id, first, last, course.daily_number)
         progress("Choosing flags", 0, None)
         new = {post.post_id for post in unjudged}
         in_order = (ScoredPost(post.thread_id, post.created_at, post.score) for post in posts)

@@ -1,0 +1,69 @@
+"""What a small job costs in a large course: rescoring after one post, and starting a command.
+
+Run: python -m benchmarks.one_post
+"""
+
+import random
+import time
+import uuid
+from statistics import median
+
+from benchmarks.installations import SLUG, SMALL, Site, parse_options, small_and_large
+from benchmarks.measure import HANDRAISE, print_table, run_process
+from handraise_models.progress import no_progress
+from handraise_models.threads import Post
+from handraise_store import members, queue, threads
+from handraise_worker.jobs.push import push_threads
+from handraise_worker.jobs.score import score_job
+
+_POSTS = 40
+_STARTS = 7
+_RATIO_TARGET = 1.5
+
+
+def rescoring_seconds(site: Site, draw: random.Random) -> float:
+    """From a student's new post in a recent thread to its saved score, flag and row."""
+    app, course = site.app, site.course
+    with app.db.read() as session:
+        recent = queue.ranked_rows(
+            session, [members.Seat(course)], queue.Filter(queue.View.ALL), app.now(), limit=SMALL
+        )
+        (one,) = threads.load_threads(session, course.id, [draw.choice(recent).thread.id], threads.Detail.HTML)
+    text = draw.choice(one.thread.posts).text
+    one.thread.posts.append(Post(id=uuid.uuid4().hex, author="new", role="student", created_at=app.now(), text=text))
+    start = time.perf_counter()
+    push_threads(app, course.id, [one.thread])
+    score_job(app, course.id, no_progress)
+    return time.perf_counter() - start
+
+
+def command_row(site: Site, target: float, *words: str) -> tuple[str, str, str, str]:
+    seconds = median(run_process([HANDRAISE, *words], site.environment).seconds for _ in range(_STARTS))
+    return f"handraise {' '.join(words)}", f"{seconds:.2f} s", f"{target} s", "met" if seconds <= target else "missed"
+
+
+def main() -> None:
+    options, draw = parse_options(__doc__), random.Random(0)
+    for database, small, large in small_and_large(options):
+        # Taking turns gives both sizes the same share of whatever else the machine does.
+        pairs = [(rescoring_seconds(small, draw), rescoring_seconds(large, draw)) for _ in range(_POSTS)]
+        few, many = map(median, zip(*pairs, strict=True))
+        verdict = "met" if many / few <= _RATIO_TARGET else "missed"
+        print_table(
+            f"Rescoring after one post, {database}, median of {_POSTS}",
+            (f"{SMALL:,} threads", f"{options.threads:,} threads", "Ratio", "Target", ""),
+            [(f"{few * 1000:.1f} ms", f"{many * 1000:.1f} ms", f"{many / few:.2f}x", f"{_RATIO_TARGET}x", verdict)],
+        )
+        print_table(
+            f"Whole commands, {options.threads:,} threads, {database}, median of {_STARTS}",
+            ("Command", "Time", "Target", ""),
+            [
+                command_row(large, 0.2, "--help"),
+                command_row(large, 0.7, "queue", SLUG),
+                command_row(large, 0.7, "queue", SLUG, "--json"),
+            ],
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,6 @@
 """Finds incidents: several students who report the same problem within a short time, far more than is usual."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -89,13 +89,19 @@ def _is_worth_a_search(posts: Sequence[Report]) -> bool:
     if any(post.incident is not None for post in since(first_news - OVER_AFTER)):
         return True
     recent = since(first_news - WINDOW)
-    return _is_crowded(recent) and _is_crowded([recent[row] for row in _read_cues(recent).candidates])
+    if not _has_a_crowd(recent, [True] * len(recent)):
+        return False
+    rows, troubled, _ = _read_cues(recent)
+    return _has_a_crowd([recent[row] for row in rows], troubled[rows].tolist())
 
 
-def _is_crowded(posts: Sequence[Report]) -> bool:
+def _has_a_crowd(posts: Sequence[Report], troubled: Sequence[bool]) -> bool:
+    """Whether any one window holds enough students, and enough trouble, for an incident."""
+    times = [post.created_at for post in posts]
+    windows = (slice(first, bisect_right(times, time + WINDOW)) for first, time in enumerate(times))
     return any(
-        last.created_at - first.created_at <= WINDOW
-        for first, last in zip(posts, posts[MIN_STUDENTS - 1 :], strict=False)
+        2 * sum(troubled[window]) >= MIN_STUDENTS and len({post.student for post in posts[window]}) >= MIN_STUDENTS
+        for window in windows
     )
 
 

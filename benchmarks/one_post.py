@@ -4,6 +4,7 @@ Run: python -m benchmarks.one_post
 """
 
 import random
+import tempfile
 import time
 import uuid
 from statistics import median
@@ -38,7 +39,11 @@ def rescoring_seconds(site: Site, draw: random.Random) -> float:
 
 
 def command_row(site: Site, target: float, *words: str) -> tuple[str, str, str, str]:
-    seconds = median(run_process([HANDRAISE, *words], site.environment).seconds for _ in range(_STARTS))
+    with tempfile.TemporaryDirectory() as folder:
+        # The first run compiles the modules, as installing the package does.
+        environment = site.environment | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        _, *runs = (run_process([HANDRAISE, *words], environment) for _ in range(1 + _STARTS))
+    seconds = median(run.seconds for run in runs)
     return f"handraise {' '.join(words)}", f"{seconds:.2f} s", f"{target} s", "met" if seconds <= target else "missed"
 
 

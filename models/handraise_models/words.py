@@ -43,9 +43,15 @@ def fold(text: str) -> str:
 
 def tokens(text: str, *, signs: bool = False) -> list[str]:
     """The folded words of one text. With `signs`, question marks, `!` and `@` are words too."""
+    folded, starts, ends = spans(text, signs=signs)
+    return [folded[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def spans(text: str, *, signs: bool = False) -> tuple[str, list[int], list[int]]:
+    """The folded text, and where in it each of its `tokens` starts and ends."""
     folded = fold(text)
     starts, ends = _boundaries(_code_points(folded), signs)
-    return [folded[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    return folded, starts.tolist(), ends.tolist()
 
 
 def hash_words(texts: Sequence[str], *, signs: bool = False) -> Words:

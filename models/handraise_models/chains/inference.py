@@ -146,9 +146,10 @@ def _stepper(move: Floats, merge: Merge) -> Callable[[Floats, slice], Floats]:
         if scores.shape[1] <= width:
             return merge(scores[:, None] + _at(move, steps))
         merged = np.empty_like(scores)
+        # Not by recursion: a closure that names itself keeps `move` alive until the garbage collector runs.
         for start in range(0, scores.shape[1], width):
             block = slice(steps.start + start, min(steps.start + start + width, steps.stop))
-            merged[:, start : start + width] = merge_all(scores[:, start : start + width], block)
+            merged[:, start : start + width] = merge(scores[:, None, start : start + width] + _at(move, block))
         return merged
 
     return merge_all

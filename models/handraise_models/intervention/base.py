@@ -21,9 +21,9 @@ Arrays = dict[str, NDArray[Any]]
 
 class Explanation(NamedTuple):
     reasons: list[str]
-    """One to three, the weightiest first."""
+    """One to three, with what the post itself says ahead of where it stands."""
     words: list[str]
-    """The post's `tokens` that counted most."""
+    """The words and phrases that counted most, as the post spells them, but folded."""
 
 
 class Ranker(ABC):

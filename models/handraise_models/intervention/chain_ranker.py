@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from handraise_models.chains.batch import Floats, Indices
 from handraise_models.chains.models import GCM, LCMM, Chains, Lattice, Weights
 from handraise_models.intervention.base import Arrays, Explanation, Ranker, prefixed, under
+from handraise_models.intervention.evidence import Evidence
 from handraise_models.intervention.features import Features, Whole
-from handraise_models.intervention.reasons import Evidence, explain
+from handraise_models.intervention.reasons import explain
 from handraise_models.intervention.trees import Trees
 from handraise_models.intervention.windows import Windows
 
@@ -75,7 +76,12 @@ class ChainRanker(Ranker):
             moves[name] = moves[name] + column
         lattice = Lattice(chains, self.weights)
         moves["chain"] = by_chain * (CHAIN_MODELS[self.name].margins(lattice) - lattice.whole)
-        urgent_words = features.texts.matrix.split(self.urgency)[1]
+        urgent_cues, urgent_words = features.texts.matrix.split(self.urgency)
+        # A cue also moves the score by making the post read as more urgent.
+        by_urgency = slopes["urgency"] + slopes["opening_urgency"] * features.columns["opens"]
+        for name, weight in zip(features.texts.columns, urgent_cues[1:], strict=True):
+            share = by_urgency * weight * (features.columns[name] - self.typical[features.names.index(name)])
+            moves[name], moves["urgency"] = moves[name] + share, moves["urgency"] - share
         in_replies = [(1.0, parts["words"]), (slopes["urgency"], urgent_words)]
         in_openings = [(1.0, parts["opening_words"]), (slopes["opening_urgency"], urgent_words)]
         return Evidence(features, moves, in_replies, in_openings, self.common_words)

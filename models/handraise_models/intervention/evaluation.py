@@ -14,7 +14,7 @@ from handraise_models.intervention.fitting import FEWEST_OF_EACH, fit_ranker, la
 from handraise_models.intervention.labels import Decisions, Mask, label_history, newest_post_time
 from handraise_models.intervention.metrics import UNANSWERED_FIRST, calibration, figures, unanswered_first
 from handraise_models.intervention.ranker import Ranker
-from handraise_models.intervention.replay import Replayed, replay
+from handraise_models.intervention.replay import Replay, replay
 from handraise_models.progress import Progress, no_progress
 from handraise_models.threads import Thread
 from handraise_models.waits import HORIZON
@@ -34,7 +34,7 @@ class Comparison(NamedTuple):
     card: ModelCard
     """Its figures are means over the folds. Its calibration and categories are those of the first model."""
     n_folds: int
-    replayed: list[Replayed]
+    replayed: Replay
 
 
 def forward_folds(decisions: Decisions) -> list[Fold]:

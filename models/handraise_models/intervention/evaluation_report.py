@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from handraise_models.intervention.card_html import render_card
-from handraise_models.intervention.evaluation import Comparison
+from handraise_models.intervention.evaluation import STARTER, Comparison
+from handraise_models.intervention.metrics import UNANSWERED_FIRST
 from handraise_models.intervention.paper_experiments import CATEGORY_COUNTS, FLAG_EVERYTHING, PaperResults
-from handraise_models.plots import bar_chart, line_chart, templates
+from handraise_models.intervention.replay import CHANCE
+from handraise_models.plots import bar_chart, line_chart, percent, templates
 from handraise_models.threads import Thread
 
 Cell = str | int | float | None
@@ -41,13 +45,20 @@ def tables(comparison: Comparison, paper: PaperResults | None) -> list[Table]:
         "Replay of the queue",
         {
             "model": "Order",
+            "daily_number": "Threads a day",
             "flagged": "Waits flagged",
             "answered_flagged": "Answered waits flagged",
-            "answered_in_top": "Answered threads in the morning's top ten",
+            "answered_read": "Answered posts read in time",
         },
-        comparison.replayed,
+        comparison.replayed.days,
     )
-    return [forward, replay, *(_paper_tables(paper) if paper else [])]
+    mornings = Table(
+        "mornings",
+        "The morning's top ten, if nothing is ever marked handled",
+        {"model": "Order", "answered_in_top": "Answered threads in the top ten"},
+        comparison.replayed.mornings,
+    )
+    return [forward, replay, mornings, *(_paper_tables(paper) if paper else [])]
 
 
 def _paper_tables(paper: PaperResults) -> list[Table]:
@@ -81,7 +92,7 @@ def render_report(title: str, threads: Sequence[Thread], comparison: Comparison,
     """A whole page that needs no other file."""
     wanted = set(comparison.card.typical_posts())
     texts = {key: post.text for thread in threads for post in thread.posts if (key := (thread.id, post.id)) in wanted}
-    plots = {}
+    plots = {"replay": _flag_plot(comparison)}
     if paper:
         lines = {name: list(f1.items()) for name, f1 in paper.sweep.items()}
         lines[FLAG_EVERYTHING] = [(count, paper.flag_everything) for count in CATEGORY_COUNTS]
@@ -93,6 +104,25 @@ def render_report(title: str, threads: Sequence[Thread], comparison: Comparison,
         card=render_card(comparison.card, texts),
         tables=tables(comparison, paper)[1:],
         plots=plots,
+    )
+
+
+def _flag_plot(comparison: Comparison) -> Markup:
+    lines = {
+        name: [
+            (0.0, 0.0),
+            *((row.flagged, row.answered_flagged) for row in comparison.replayed.days if row.order == name),
+        ]
+        for name in (comparison.card.model, STARTER, CHANCE, UNANSWERED_FIRST)
+    }
+    return line_chart(
+        "The share of answered waits flagged, against the share of all waits flagged",
+        lines,
+        x_label="Waits flagged",
+        y_label="Answered waits flagged",
+        x_format=percent,
+        y_format=percent,
+        dots=True,
     )
 
 

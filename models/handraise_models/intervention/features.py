@@ -24,6 +24,7 @@ _CLOSING_CHARACTERS = 40
 _STAFF_FADING = 0.7  # What a staff post's presence is multiplied by with each later post.
 _DEADLINE_REACH = 2 * DAY
 _CONTEXT_WEIGHT = 0.5  # The wording of the opening and previous posts says less than the post's own.
+_EXCHANGE_WEIGHT = 1.5
 
 Columns = dict[str, NDArray[Any]]
 
@@ -77,6 +78,7 @@ class Features:
         self.wording = {**self.texts.columns, "urgency": self.texts.matrix @ urgency}
         self.posts = self._post_columns()
         self.columns = self._cut_columns() | _conversation(windows)
+        self.columns |= _exchange(self.columns, self.posts["gap"][windows.last_staff])
         self.names = list(self.columns)
         self.named = stack(self.columns)
 
@@ -128,6 +130,7 @@ class Features:
         for place, rows in (("opening", windows.opening), ("previous", previous)):
             columns |= {f"{place}.{name}": _CONTEXT_WEIGHT * each[rows] * reply for name, each in self.wording.items()}
         return columns | {
+            "same": columns["same"] * reply,  # An opening post has nobody to share a problem with.
             "opening_urgency": columns["urgency"] * ~reply,
             "title_question": np.array([_asks(title) for title in windows.titles], bool)[windows.thread_of[last]],
             "previous_gap": self.posts["gap"][previous],
@@ -167,6 +170,27 @@ def _conversation(windows: Windows) -> Columns:
         "thread_age": _log_hours(now - windows.seconds[windows.opening]),
         "staff_silence": _log_hours(now - windows.seconds[windows.last_staff]),
     }
+
+
+def _exchange(columns: Columns, staff_gap: Floats) -> Columns:
+    """Cues that mean more together, or after someone. Without these, any remark near a staff post ranks high."""
+    asks = columns["question_mark"] + columns["asks"] > 0
+    needs = asks | (sum(columns[cue] for cue in ("broken", "still", "same", "confused", "help")) > 0)
+    after_staff, with_staff, by_asker = columns["after_staff"], columns["staff_took_part"], columns["by_asker"]
+    marks = {
+        "signs_off": (columns["thanks"] + columns["solved"] > 0) & ~needs,
+        "blocks_graded_work": (columns["broken"] > 0) & (columns["graded"] > 0),
+        "chats_near_staff": with_staff & ~needs,
+        "asks_after_staff": after_staff & asks,
+        "needs_after_staff": after_staff & needs,
+        "asker_needs": by_asker & needs,
+        "answers_staff": after_staff & (columns["previous.closing_question"] > 0),
+        "urgency_after_staff": after_staff * columns["urgency"] / 2,
+        "asker_urgency": by_asker * columns["urgency"] / 2,
+        "staff_delay": with_staff * staff_gap / 2,
+        "own_posts_unanswered": ~with_staff * columns["own_posts"],
+    }
+    return {name: _EXCHANGE_WEIGHT * mark for name, mark in marks.items()}
 
 
 def stack(columns: Mapping[str, NDArray[Any]]) -> Floats:

@@ -1,6 +1,8 @@
 """Replays the queue: would its flags, or the morning's top ten, have held what staff went on to answer?"""
 
 from collections.abc import Mapping
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,40 +14,62 @@ from handraise_models.intervention.metrics import UNANSWERED_FIRST, unanswered_f
 from handraise_models.intervention.windows import DAY, HOUR
 from handraise_models.waits import HORIZON, staff_answers
 
+CHANCE = "Chance"
 TOP = 10
 MORNING = 8 * HOUR
 """In UTC, since a thread file has no time zone."""
+_SMALL_TEAMS = (1, 3)
 
 
-class Replayed(NamedTuple):
+class Days(NamedTuple):
+    """How an order serves a team that can read `daily_number` threads a day."""
+
     order: str
+    daily_number: int
     flagged: float
     """The share of waits that were flagged."""
     answered_flagged: float
     """The share of the waits that staff answered that were flagged."""
-    answered_in_top: float | None
-    """Of the threads that were waiting on a morning and later answered, the share in that morning's top ten.
+    answered_read: float | None
+    """Of the posts that waited through a morning and were then answered, the share that the team had read by then.
 
-    Only mornings with more than ten threads count; None if there were none.
+    Each morning it reads the top of the list, and what it has read leaves the list. None if no such post waited.
     """
 
 
-def replay(decisions: Decisions, scores: Mapping[str, Floats], daily_number: int) -> list[Replayed]:
-    """Each of the named `scores`, then chance, newest first and unanswered first."""
+class Mornings(NamedTuple):
+    order: str
+    answered_in_top: float | None
+    """Of the threads that were waiting on a morning and later answered, the share in that morning's top ten.
+
+    Nothing is ever marked handled. Only mornings with more than ten threads count; None if there were none.
+    """
+
+
+class Replay(NamedTuple):
+    days: list[Days]
+    mornings: list[Mornings]
+
+
+def replay(decisions: Decisions, scores: Mapping[str, Floats], daily_number: int) -> Replay:
+    """Each of the named `scores`, then chance, newest first and unanswered first.
+
+    A team that can read every post needs no order, so smaller daily numbers are replayed too.
+    """
     newness = np.arange(len(decisions)) / len(decisions)
     orders = {
         **scores,
-        "Chance": np.random.default_rng(0).random(len(decisions)),
+        CHANCE: np.random.default_rng(0).random(len(decisions)),
         "Newest first": newness,
         UNANSWERED_FIRST: unanswered_first(decisions.cuts) + newness,
     }
-    history = _History(decisions)
-    replayed = []
-    for name, each in orders.items():
-        flagged = history.flagged_waits(each, daily_number)
-        found = float(flagged[history.answered_waits].mean())
-        replayed.append(Replayed(name, float(flagged.mean()), found, history.answered_in_top(each)))
-    return replayed
+    history, days = _History(decisions), []
+    for number in [*(small for small in _SMALL_TEAMS if small < daily_number), daily_number]:
+        for name, each in orders.items():
+            flagged = history.flagged_waits(each, number)
+            found = float(flagged[history.answered_waits].mean())
+            days.append(Days(name, number, float(flagged.mean()), found, history.answered_read(each, number)))
+    return Replay(days, [Mornings(name, history.answered_in_top(each)) for name, each in orders.items()])
 
 
 class _History:
@@ -76,6 +100,17 @@ class _History:
         posts = (ScoredPost(cut.thread.id, cut.post.created_at, score) for cut, score in cuts)
         verdicts = list(decide_flags(posts, daily_number))
         return np.array([is_flagged(verdicts[row] for row in wait) for wait in self.waits])
+
+    def answered_read(self, scores: Floats, daily_number: int) -> float | None:
+        order = np.lexsort((-scores[self.standing_post], self.standing_day))
+        listed = zip(self.standing_day[order].tolist(), self.standing_post[order].tolist(), strict=True)
+        thread_of, read = self.thread.tolist(), set[int]()
+        for _, morning in groupby(listed, key=itemgetter(0)):
+            unread = [post for _, post in morning if post not in read]
+            opened = set(islice(dict.fromkeys(thread_of[post] for post in unread), daily_number))
+            read.update(post for post in unread if thread_of[post] in opened)
+        wanted = np.unique(self.standing_post[self.decisions.answered[self.standing_post]])
+        return float(np.isin(wanted, list(read)).mean()) if len(wanted) else None
 
     def answered_in_top(self, scores: Floats) -> float | None:
         posts = self.standing_post

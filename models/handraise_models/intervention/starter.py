@@ -29,16 +29,18 @@ ANSWERED_SHARE = 0.3
 FORUM_WEIGHT = 3000
 RATED_WEIGHT = 3.0
 RATED_SLOPE = 0.5
+RATED_COMMON_SENSE = 0.35
 
 # No forum's own words or names are learned: they did not carry over to other forums.
 RECIPE = Recipe(
     words=0, opening_words=0, previous_words=0, title_words=0, forum=0, last_staff=0, emission_words=0,
-    named=0.06, n_iterations=80, n_trees=60,
+    named=0.06, n_iterations=40, n_trees=60,
 )  # fmt: skip
 
 COMMON_SENSE = {
     "asks": 0.1, "help": 0.2, "staff": 0.3, "broken": 0.3, "confused": 0.2, "graded": 0.2, "same": 1.0, "still": 1.0,
     "solved": -1.2, "thanks": -0.2, "introduction": -0.6, "advice": -0.3, "deadline": 0.3,
+    "blocks_graded_work": 1.0, "signs_off": -0.3, "chats_near_staff": -0.2,
 }  # fmt: skip
 """Log-odds that the weights start from. The shared forums have no deadlines and few posts with some of the cues."""
 
@@ -70,8 +72,10 @@ def build_starter(forums: Sequence[Decisions], rated: Sequence[RatedPost]) -> Ch
     )
     trainer = Trainer(joined, blank, RECIPE)
     # The rated posts only keep lone posts in the order of their urgency, at the gentler odds that forums show.
-    urgency = texts.matrix @ blank.urgency
-    trainer.targets[-len(cuts) :] = probability(RATED_SLOPE * (urgency - urgency.mean()) - 0.7)
+    # Urgency alone rates any question above a broken exam, and would wash out common sense.
+    common_sense = trainer.features.named[-len(cuts) :] @ blank.weights.whole[: len(blank.typical)]
+    log_odds = RATED_SLOPE * (texts.matrix @ blank.urgency) + RATED_COMMON_SENSE * common_sense
+    trainer.targets[-len(cuts) :] = probability(log_odds - log_odds.mean() - 0.7)
     importance = np.concatenate([*map(_importance, forums), np.full(len(cuts), RATED_WEIGHT)])
     return replace(trainer.learn(importance), seen=blank.seen)
 
@@ -100,10 +104,11 @@ def _common_sense(urgency: Floats, cuts: Sequence[Cut]) -> ChainRanker:
 
 
 def _importance(forum: Decisions) -> Floats:
-    share = forum.answered.mean()
-    balance = np.where(forum.answered, ANSWERED_SHARE / share, (1 - ANSWERED_SHARE) / (1 - share))
-    # A large forum counts for more than a small one, but far from in proportion.
-    return balance * (FORUM_WEIGHT / len(forum)) ** 0.7  # type: ignore[no-any-return]
+    """Every forum counts the same, and so does every thread in it: long debates would teach one team's habits."""
+    _, thread, sizes = np.unique([cut.thread.id for cut in forum.cuts], return_inverse=True, return_counts=True)
+    weights = FORUM_WEIGHT / len(sizes) / sizes[thread]
+    share = np.average(forum.answered, weights=weights)
+    return weights * np.where(forum.answered, ANSWERED_SHARE / share, (1 - ANSWERED_SHARE) / (1 - share))  # type: ignore[no-any-return]
 
 
 @click.command()

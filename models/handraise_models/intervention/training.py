@@ -18,7 +18,7 @@ from handraise_models.progress import Progress, no_progress
 
 TUNING_SHARE = 0.2
 _MARGIN_PER_LOG_ODDS = {"blend": 1.0, "lcmm": 1.0, "gcm": 0.4}  # A squared hinge's margins are smaller than log-odds.
-_USUAL_BLEND = {"blend": (0.65, 0.35, 0.0), "lcmm": (1.0, 0.0, 0.0), "gcm": (1 / _MARGIN_PER_LOG_ODDS["gcm"], 0.0, 0.0)}
+_USUAL_BLEND = {"blend": (0.75, 0.25, 0.0), "lcmm": (1.0, 0.0, 0.0), "gcm": (1 / _MARGIN_PER_LOG_ODDS["gcm"], 0.0, 0.0)}
 _BLEND_SPREAD = np.array([0.08, 0.08, 0.25])
 _FEWEST_USES = 2
 _FEWEST_USES_IN_A_CHAIN = 20
@@ -37,8 +37,8 @@ class Recipe:
     opening_words: float = 0.7
     previous_words: float = 0.5
     title_words: float = 1.0
-    forum: float = 0.4
-    last_staff: float = 0.4
+    forum: float = 0.7
+    last_staff: float = 0.5
     emission: float = 0.15
     emission_words: float = 0.5
     transition: float = 0.3

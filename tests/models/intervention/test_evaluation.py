@@ -54,6 +54,16 @@ def test_it_replays_flags_and_the_mornings_top_ten():
     decisions = label_posts(threads, NOON + timedelta(days=9))
     falling = -np.arange(20.0)
     scores = {"wise": np.where(decisions.answered, 9 - falling, falling)}
-    replayed = {row.order: row[1:] for row in replay(decisions, scores, daily_number=1)}
-    assert replayed["wise"] == (0.25, 1, 1)
-    assert replayed["Newest first"] == (1, 1, 0)
+    replayed = replay(decisions, scores, daily_number=3)
+    days = {(row.order, row.daily_number): row[2:] for row in replayed.days}
+    assert days["wise", 1] == (0.25, 1, 0.25)
+    assert days["wise", 3] == (0.25, 1, 0.75)
+    assert days["Newest first", 3] == (1, 1, 0)
+    assert [dict(replayed.mornings)[order] for order in ("wise", "Newest first")] == [1, 0]
+
+
+def test_it_replays_a_list_from_which_read_threads_leave():
+    threads = [thread(student(1, hours=n), staff(2, hours=50), id=n) for n in range(4)]
+    decisions = label_posts(threads, NOON + timedelta(days=9))
+    first, *_ = replay(decisions, {"any": np.arange(4.0)}, daily_number=1).days
+    assert first.answered_read == 0.5

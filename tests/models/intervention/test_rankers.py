@@ -70,6 +70,12 @@ def test_it_learns_a_word_that_the_starter_never_saw_and_says_so():
     assert explanation.words[0] == "zebra"
 
 
+def test_it_marks_whole_words_in_a_script_without_spaces():
+    ranker = fit_ranker(label_history(habitual_history(150, favourite="斑马")))
+    (explanation,) = ranker.explain([lone_post("这是斑马的笔记")])
+    assert explanation.words[0] == "斑马"
+
+
 def test_it_carries_an_earlier_runs_habits_into_the_next():
     earlier = fit_ranker(label_history(habitual_history()))
     next_run = label_history(habitual_history(70, seed=2, favourite="heron"))

@@ -31,6 +31,14 @@ MORE_AND_LESS_URGENT = {
         opening("Final exam is broken", "The exam page shows an error and will not let me submit. It is due tonight."),
         opening("Hello everyone", "Hi, my name is Ana and I am from Lima. Looking forward to the course!"),
     ),
+    "broken exam, plain question": (
+        opening("Final exam is broken", "The exam page shows an error and will not let me submit. It is due tonight."),
+        opening("Week 2", "How do I get the mean in part two?"),
+    ),
+    "question, remark after staff": (
+        last_cut(thread(QUESTION, title="Problem 2")),
+        after(QUESTION, ANSWER, text="To me they are just tools.", author="ben"),
+    ),
     "the same in Spanish": (
         opening("Examen", "El examen no carga y no puedo entregar."),
         opening("Hola a todos", "Me llamo Ana y soy de Lima."),
@@ -79,17 +87,30 @@ def test_it_has_common_sense(ranker, pair):
 @pytest.mark.parametrize(
     ("pair", "side", "reason", "word"),
     [
-        ("broken exam, introduction", 0, "Reports a problem", "error"),
-        ("broken exam, introduction", 1, "Reads like an introduction", "name"),
-        ("same problem, peer's answer", 0, "Has the same problem", "same"),
+        ("broken exam, introduction", 0, "A problem with graded work (“will not let”)", "error"),
+        ("broken exam, introduction", 1, "Reads like an introduction (“looking forward”)", "my name is"),
+        ("same problem, peer's answer", 0, "Has the same problem", "same problem"),
         ("question, solved", 1, "Says it is solved", "solved"),
-        ("did not work, worked", 0, "Says it is still not solved", "work"),
+        ("did not work, worked", 0, "Says it is still not solved (“did not work”)", "did not work"),
+        ("the same in Chinese", 0, "A problem with graded work (“打不开”)", "打不开"),
     ],
 )
 def test_it_gives_the_reason_that_a_person_would(pair, side, reason, word):
     (explanation,) = starter_ranker().explain([MORE_AND_LESS_URGENT[pair][side]])
-    assert reason in explanation.reasons
+    assert explanation.reasons[0] == reason
     assert word in explanation.words
+
+
+def test_it_leads_with_what_a_post_says_and_says_once_where_it_stands():
+    talk = [(staff if n % 2 else student)(n, hours=n / 9, text="Try the other loop.") for n in range(2, 8)]
+    (explanation,) = starter_ranker().explain([after(QUESTION, *talk, text="Which loop do you mean?")])
+    assert explanation.reasons[:2] == ["Asks a question", "The asker is back after a staff reply"]
+    assert sum("staff" in reason.lower() for reason in explanation.reasons) == 1
+
+
+def test_it_does_not_say_that_an_opening_post_shares_a_problem():
+    (explanation,) = starter_ranker().explain([opening("Loops", "Both loops give the same error.")])
+    assert not any("same" in reason for reason in explanation.reasons)
 
 
 def test_it_ships_a_small_model_that_remembers_no_post():

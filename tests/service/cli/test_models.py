@@ -1,26 +1,8 @@
-import json
-
 import pytest
-from click.testing import CliRunner
 
-from handraise.cli import main
 from handraise_models.intervention.ranker import starter_ranker
-from handraise_models.thread_file import thread_line
+from tests.support.commands import records, run, write
 from tests.support.histories import habitual_history
-
-
-def run(*words, **environment):
-    return CliRunner().invoke(main, [str(word) for word in words], env=environment, catch_exceptions=False)
-
-
-def records(result):
-    assert result.exit_code == 0, result.output
-    return [json.loads(line) for line in result.stdout.splitlines()]
-
-
-def write(path, threads):
-    path.write_bytes(b"".join(map(thread_line, threads)))
-    return path
 
 
 @pytest.fixture
@@ -63,12 +45,19 @@ def test_it_refuses_bad_paths_before_any_work(history, tmp_path):
 def test_it_evaluates_a_history_into_tables_and_a_report(history, tmp_path):
     report = tmp_path / "report.html"
     rows = records(run("evaluate", history, "--model", "lcmm", "--paper-folds", 2, "--report", report, "--json"))
-    assert {row["experiment"] for row in rows} == {"forward", "replay", "held_out", "categories", "ablation"}
+    assert {row["experiment"] for row in rows} == {
+        "forward",
+        "replay",
+        "mornings",
+        "held_out",
+        "categories",
+        "ablation",
+    }
     auc = {row["model"]: row["auc"] for row in rows if row["experiment"] == "forward"}
     assert auc["lcmm"] > max(auc["starter"], auc["Unanswered first"])
     everything = next(row for row in rows if row.get("model") == "Flag everything")
     assert everything["recall"] == 1
-    assert report.read_text().count("<svg") == 5
+    assert report.read_text().count("<svg") == 6
 
 
 def test_it_says_when_a_history_is_too_short_to_evaluate(tmp_path):

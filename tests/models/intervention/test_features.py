@@ -86,6 +86,7 @@ def test_it_reads_each_post_of_a_giant_thread_once():
         ("It is NOT solved", "still", "solved"),
         ("Thanks in advance", "help", "thanks"),
         ("same problem here", "same", "broken"),
+        ("I can't wait to start problem 2", "innocent", "broken"),
         ("问题解决了，谢谢", "solved", "still"),
         ("问题还是没有解决", "still", "solved"),
         ("Sigue sin funcionar", "still", "solved"),

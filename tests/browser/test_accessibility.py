@@ -63,3 +63,5 @@ def test_it_has_no_serious_violation_and_fits_a_phone(app, page_of):
                 faults.append(f"{path} is wider than {size['width']} pixels")
     assert len(checked) > 25
     assert faults == []
+    page.evaluate("document.querySelector('main').append(document.createElement('button'))")
+    assert page.evaluate(FIND_VIOLATIONS) == ["button-name: <button></button>"]

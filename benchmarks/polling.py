@@ -119,7 +119,7 @@ def post_for(campus: Campus, seconds: float, per_second: float) -> None:
 @click.option("--forums", "n_forums", default=50, show_default=True)
 @click.option("--every", default=60, show_default=True, help="Seconds between a course's polls.")
 @click.option("--rounds", default=3, show_default=True, help="For how many intervals posts arrive.")
-@click.option("--posts-per-second", default=5.0, show_default=True)
+@click.option("--posts-per-second", default=2.0, show_default=True)
 def main(courses: int, n_forums: int, every: int, rounds: int, posts_per_second: float) -> None:
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())

@@ -26,7 +26,7 @@ from handraise_store.base import UtcTime, chunks, is_sqlite
 from handraise_store.courses import Course
 from handraise_store.database import Database
 from handraise_store.schema import whole_schema
-from handraise_store.threads import Detail, StoredThread, load_threads
+from handraise_store.threads import Detail, StoredThread, by_post_count, load_threads
 
 FORMAT = 1
 _KIND = "handraise backup"
@@ -207,7 +207,8 @@ def _sequence(table: Table) -> Any:
 def _rebuild_search_index(session: Session, progress: Progress) -> None:
     done = 0
     for course_id in session.scalars(select(Course.id)).all():
-        for ids in chunks(session.scalars(select(StoredThread.id).filter_by(course_id=course_id)).all()):
+        every = session.scalars(select(StoredThread.id).filter_by(course_id=course_id).order_by(StoredThread.id)).all()
+        for ids in (ids for some in chunks(every) for ids in by_post_count(session, some)):
             threads = load_threads(session, course_id, ids, Detail.TEXT)
             search.index(session, course_id, {one.id: search.document(one.thread) for one in threads})
             done += len(ids)

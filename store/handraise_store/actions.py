@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, exists, or_, select
+from sqlalchemy import ForeignKey, Index, exists, or_, select
 from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
 
 from handraise_store.accounts import User
@@ -96,20 +96,17 @@ class Desk:
                 self.muted = action.kind == Act.MUTE
 
 
-def _stands() -> ColumnElement[bool]:
-    undo = aliased(Action)
-    return (Action.kind != Act.UNDO) & ~exists().where(undo.undoes == Action.id)
+_undo = aliased(Action)
+_STANDS = (Action.kind != Act.UNDO) & ~exists().where(_undo.undoes == Action.id)
 
 
 def desks(session: Session, thread_ids: Collection[int]) -> defaultdict[int, Desk]:
     found: defaultdict[int, Desk] = defaultdict(Desk)
-    for action in session.scalars(
-        select(Action).where(Action.thread_id.in_(thread_ids), _stands()).order_by(Action.id)
-    ):
+    for action in session.scalars(select(Action).where(Action.thread_id.in_(thread_ids), _STANDS).order_by(Action.id)):
         found[action.thread_id].apply(action)
     marked = select(StoredPost.thread_id, StoredPost.external_id).join(Mark).join(Action, Action.id == Mark.action_id)
     for thread_id, post in session.execute(
-        marked.where(StoredPost.thread_id.in_(thread_ids), Action.kind.in_(ENDS_WAITS), _stands())
+        marked.where(StoredPost.thread_id.in_(thread_ids), Action.kind.in_(ENDS_WAITS), _STANDS)
     ):
         found[thread_id].handled.add(post)
     return found
@@ -117,11 +114,11 @@ def desks(session: Session, thread_ids: Collection[int]) -> defaultdict[int, Des
 
 def history(session: Session, thread_id: int) -> Sequence[Action]:
     query = select(Action).options(joinedload(Action.user), joinedload(Action.assignee))
-    return session.scalars(query.where(Action.thread_id == thread_id, _stands()).order_by(Action.id)).all()
+    return session.scalars(query.where(Action.thread_id == thread_id, _STANDS).order_by(Action.id)).all()
 
 
 def standing(session: Session, ids: Collection[int]) -> Sequence[Action]:
-    return session.scalars(select(Action).where(Action.id.in_(ids), _stands()).order_by(Action.id)).all()
+    return session.scalars(select(Action).where(Action.id.in_(ids), _STANDS).order_by(Action.id)).all()
 
 
 def recently_handled(
@@ -129,8 +126,9 @@ def recently_handled(
 ) -> list[tuple[Action, StoredThread]]:
     query = select(Action, StoredThread).join(StoredThread).options(joinedload(Action.user))
     query = query.where(Action.course_id.in_([seat.course.id for seat in seats]), or_(*map(visible_from, seats)))
-    query = query.where(Action.kind.in_(ENDS_WAITS), _stands(), ~StoredThread.missing)
-    return list(session.execute(query.order_by(Action.id.desc()).offset(offset).limit(limit)).tuples())
+    query = query.where(Action.kind.in_(ENDS_WAITS), _STANDS, ~StoredThread.missing)
+    page = query.order_by(Action.id.desc()).offset(offset).limit(limit)
+    return [(action, thread) for action, thread in session.execute(page)]
 
 
 def feedback(session: Session, course_id: int) -> dict[tuple[str, str], bool]:
@@ -138,6 +136,6 @@ def feedback(session: Session, course_id: int) -> dict[tuple[str, str], bool]:
     query = select(StoredThread.external_id, StoredPost.external_id, Action.kind).select_from(Action).join(Mark)
     query = query.join(StoredPost).join(StoredThread, StoredThread.id == StoredPost.thread_id)
     rows = session.execute(
-        query.where(Action.course_id == course_id, Action.kind.in_(FEEDBACK), _stands()).order_by(Action.id)
+        query.where(Action.course_id == course_id, Action.kind.in_(FEEDBACK), _STANDS).order_by(Action.id)
     )
     return {(thread, post): kind == Act.NEEDED_US for thread, post, kind in rows}

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from handraise_models.threads import Post, Thread
 from handraise_store.base import chunks, update_by_id
-from handraise_store.courses import Course, get_course
+from handraise_store.courses import Course, deadlines, get_course
 from handraise_store.outbox import drop_mail_quoting
 from handraise_store.people import forget_person, meet_authors
 from handraise_store.privacy import Erased, discreet, emptied, kept_since, untitled
@@ -25,7 +25,18 @@ _MAX_NAME_LENGTH = 250
 _encode = msgspec.json.Encoder().encode
 _POST_STATE = [
     StoredPost.__table__.c[name]
-    for name in ("id", "thread_id", "external_id", "created_at", "edited_at", "deleted", "arrived", "digest")
+    for name in (
+        "id",
+        "thread_id",
+        "external_id",
+        "created_at",
+        "edited_at",
+        "deleted",
+        "arrived",
+        "digest",
+        "role",
+        "platform_role",
+    )
 ]
 
 
@@ -80,13 +91,15 @@ def erase_author(session: Session, course_id: int, author: str) -> int:
 def _admitted(session: Session, course: Course, threads: Sequence[Thread], now: datetime) -> list[Thread]:
     since, erased = kept_since(course, now), Erased(session, course)
     kept = (thread for thread in threads if thread.posts and not (since and thread.posts[-1].created_at < since))
-    return [_indexable(discreet(erased.removed_from(thread) if erased else thread)) for thread in kept]
+    due = {deadline.due_at for deadline in deadlines(session, course.id)}
+    return [_fitted(discreet(erased.removed_from(thread) if erased else thread), due) for thread in kept]
 
 
-def _indexable(thread: Thread) -> Thread:
-    """PostgreSQL refuses to index a long value."""
+def _fitted(thread: Thread, course_deadlines: set[datetime]) -> Thread:
+    """With names that PostgreSQL can index, and without the deadlines that our own export copied into it."""
     forum, cohort = (name and name[:_MAX_NAME_LENGTH] for name in (thread.forum, thread.cohort))
-    return replace(thread, forum=forum, cohort=cohort)
+    own_deadlines = tuple(time for time in thread.deadlines if time not in course_deadlines)
+    return replace(thread, forum=forum, cohort=cohort, deadlines=own_deadlines)
 
 
 class _Batch:
@@ -191,7 +204,9 @@ class _Batch:
         """Whether this copy of a post may replace the stored one. A file never brings deleted words back."""
         if self.source.whole:
             return True
-        if old.deleted:
+        # Our own export gives the corrected role, which must not become the platform's word.
+        is_our_correction = post.role == old.role and _digest(replace(post, role=old.platform_role)) == old.digest
+        if old.deleted or is_our_correction:
             return False
         if post.deleted or post.edited_at == old.edited_at:
             return is_current

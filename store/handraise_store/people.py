@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from unicodedata import normalize
 
 from sqlalchemy import delete, exists, func, or_, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
@@ -75,12 +76,15 @@ def name_staff(session: Session, course: Course, names: Collection[str]) -> list
     Returns the names of those who have written nothing. They are kept as ids, in case they write later.
     """
     of_course = select(Person).where(Person.course_id == course.id)
-    known = session.scalars(of_course.where(or_(Person.author.in_(names), Person.name.in_(names)))).all()
-    ids = {person.author for person in known}
+    # An accented letter can be typed as one character or as two.
+    spellings = {name: {name, normalize("NFC", name), normalize("NFD", name)} for name in names}
+    wanted = set().union(*spellings.values())
+    known = session.scalars(of_course.where(or_(Person.author.in_(wanted), Person.name.in_(wanted)))).all()
     authors = set()
-    for name in names:
-        namesakes = [person.author for person in known if person.name == name]
-        authors.add(namesakes[0] if name not in ids and len(namesakes) == 1 else name)
+    for name, forms in spellings.items():
+        by_id = [person.author for person in known if person.author in forms]
+        by_name = [person.author for person in known if person.name in forms]
+        authors.update(by_id or (by_name if len(by_name) == 1 else [name]))
     people = _find_or_add(session, course, authors).values()
     for person in people:
         person.correction = True

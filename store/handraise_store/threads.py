@@ -227,7 +227,9 @@ def visible_from(seat: Seat) -> ColumnElement[bool]:
 
 
 def mark_stale(session: Session, course_id: int, why: Stale, *only: ColumnElement[bool]) -> None:
-    _mark_stale(session, why, StoredThread.course_id == course_id, *only)
+    # Locked in the order of their ids, as scoring locks them, so that the two cannot deadlock.
+    chosen = select(StoredThread.id).where(StoredThread.course_id == course_id, *only).order_by(StoredThread.id)
+    _mark_stale(session, why, StoredThread.id.in_(chosen.with_for_update(key_share=True).correlate(None)))
 
 
 def mark_changed(session: Session, ids: Collection[int]) -> None:

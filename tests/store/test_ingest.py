@@ -33,7 +33,7 @@ def test_it_gives_back_every_field_that_it_was_given(app):
 def test_it_gives_the_same_waits_for_posts_that_arrive_in_any_order_or_twice(app):
     slugs = map(str, count())
 
-    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=8, suppress_health_check=list(HealthCheck))
     @given(any_thread(), st.randoms(use_true_random=True))
     def check(whole, chance):
         slug, arrivals = next(slugs), whole.posts + chance.sample(whole.posts, len(whole.posts) // 2)

@@ -1,13 +1,19 @@
 """What the commands that use the database share."""
 
 import os
+from datetime import datetime
 
 import click
+from sqlalchemy.orm import Session
 
 from handraise_store import courses
+from handraise_store.connections import Connection
 from handraise_store.courses import Course
+from handraise_store.scores import count_stale
+from handraise_store.threads import Stale
 from handraise_worker.installation import Installation, open_installation
 from handraise_worker.settings import read_settings
+from handraise_worker.wording import counted
 
 course_argument = click.argument("slug", metavar="COURSE")
 
@@ -22,6 +28,18 @@ def open_course(slug: str) -> tuple[Installation, Course]:
     app = installation()
     with app.db.read() as session:
         return app, courses.named_course(session, slug)
+
+
+def doubt(session: Session, course: Course, now: datetime) -> str | None:
+    """Why students may be waiting whom the store does not yet list."""
+    connection = session.get(Connection, course.id)
+    if connection and (trouble := connection.trouble(now)):
+        return trouble.message
+    if connection and not connection.first_read_done:
+        return f"The forum has not been read in full yet. Run `handraise sync {course.slug}`."
+    if unscored := count_stale(session, course.id, Stale.CHANGED):
+        return f"Scoring has {counted(unscored, 'thread')} to go. If an import or sync was cut off, run it again."
+    return None
 
 
 def name_value_pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

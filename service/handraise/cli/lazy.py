@@ -1,5 +1,7 @@
 """A command group that lists its commands without importing them."""
 
+import io
+import sys
 from pkgutil import resolve_name
 from typing import Any
 
@@ -27,6 +29,8 @@ class LazyGroup(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in self.lazy_commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # A title may hold characters that the terminal lacks.
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

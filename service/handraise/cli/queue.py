@@ -2,21 +2,20 @@
 
 import sys
 from datetime import datetime
+from itertools import groupby
 
 import click
 
-from handraise.cli.context import course_argument, installation, open_course
+from handraise.cli.context import course_argument, doubt, installation, open_course
 from handraise.cli.output import json_option, print_json, print_table, say
 from handraise_models.plain import printable
 from handraise_models.threads import without_deleted
 from handraise_store import courses as stored_courses
-from handraise_store.connections import Connection
 from handraise_store.members import Seat
 from handraise_store.queue import Filter, Row, View, ranked_rows
 from handraise_store.rows import review_due_rows
-from handraise_store.scores import count_stale
-from handraise_store.threads import Detail, Place, Stale, course_threads
-from handraise_worker.wording import counted, duration
+from handraise_store.threads import Detail, Place, course_threads
+from handraise_worker.wording import duration
 
 _FIRST_ROWS = 20
 
@@ -39,27 +38,15 @@ def queue(slug: str, everything: bool, as_json: bool) -> None:
         for view in (View.WAITING, View.BACKLOG):
             limit = None if everything else _FIRST_ROWS - len(rows)
             rows += ranked_rows(session, [Seat(course)], Filter(view), now, limit=limit)
-        connection = session.get(Connection, course.id)
-        unscored = count_stale(session, course.id, Stale.CHANGED)
-    doubt = _doubt(slug, connection, unscored, now)
-    if doubt:
-        click.echo(printable(f"This list may be out of date. {doubt}"), err=True)
+        unsure = doubt(session, course, now)
+    if unsure:
+        click.echo(printable(f"This list may be out of date. {unsure}"), err=True)
     if as_json:
-        print_json(row.as_json() for row in rows)
+        # The version serves only the API's actions, and would make two equal courses print differently.
+        print_json({name: value for name, value in row.as_json().items() if name != "version"} for row in rows)
     elif rows:
-        cells = (
-            (
-                row.thread.external_id,
-                f"{row.thread.score:.2f}",
-                _state(row),
-                duration(now - (row.thread.waiting_since or now)),
-                row.thread.title,
-                "; ".join(row.thread.reasons),
-            )
-            for row in rows
-        )
-        print_table(("Id", "Score", "State", "Waiting", "Title", "Why"), cells)
-    elif not doubt:
+        _print_rows(rows, now)
+    elif not unsure:
         say("Nobody is waiting.")
 
 
@@ -84,17 +71,15 @@ def courses() -> None:
         )
 
 
-def _doubt(slug: str, connection: Connection | None, unscored: int, now: datetime) -> str | None:
-    """Why students may be waiting who are not listed."""
-    if connection and (trouble := connection.trouble(now)):
-        return trouble.message
-    if connection and not connection.first_read_done:
-        return f"The forum has not been read in full yet. Run `handraise sync {slug}`."
-    if unscored:
-        return f"Scoring has {counted(unscored, 'thread')} to go. If an import or sync was cut off, run it again."
-    return None
-
-
-def _state(row: Row) -> str:
-    flag = "overdue" if row.overdue else "flagged" if row.flagged else ""
-    return " ".join(filter(None, ["backlog" if row.thread.place == Place.BACKLOG else "", flag]))
+def _print_rows(rows: list[Row], now: datetime) -> None:
+    """Two lines a thread, so that no title is cut to fit a column."""
+    for place, group in groupby(rows, key=lambda row: row.thread.place):
+        click.secho("Backlog: no student post for a week" if place == Place.BACKLOG else "Waiting", underline=True)
+        for row in group:
+            thread = row.thread
+            state = ["overdue"] if row.overdue else ["flagged"] if row.flagged else []
+            waited = f"waiting {duration(now - (thread.waiting_since or now))}"
+            click.secho(printable(f"{thread.score:.2f}  {thread.title}"), bold=row.flagged)
+            click.secho(
+                printable(f"      {' · '.join([f'#{thread.external_id}', *state, waited, *thread.reasons])}"), dim=True
+            )

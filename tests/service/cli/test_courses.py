@@ -5,7 +5,9 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from click.testing import CliRunner
 
+from handraise.cli import main
 from handraise_models.thread_file import read_threads
 from handraise_store import courses, ingest
 from tests.support.commands import records, refusal, run, write
@@ -129,6 +131,11 @@ def test_it_keeps_hostile_text_from_steering_the_terminal(imported):
     assert "[red]title[/] :smile:" in table and queued()[0]["title"] == hostile
     for shown in (table, lines, refusal(run("queue", hostile)), refusal(run("import", "stats", hostile))):
         assert not set(shown) & set("\x1b\x07\x9b\u202e\r")
+
+
+def test_it_lists_a_title_that_the_terminal_cannot_show(imported):
+    imported(thread(student(1), title="Café 问题"))
+    assert "  Café ??\n" in CliRunner(charset="cp1252").invoke(main, ["queue", "stats"]).stdout
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzipped"])

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
@@ -38,6 +40,11 @@ def tropes() -> Iterator[Row]:
             places.append(held_out.index(portrait))
             labels.append(row["trope"])
 
+    tfidf = TfidfVectorizer(analyzer=lambda portrait: [word for _, word in portrait.words], min_df=2, sublinear_tf=True)
+    known, unknown = tfidf.fit_transform(training), tfidf.transform(held_out)[places]
+    clustered = np.mean(
+        [purity(labels, KMeans(N_PERSONAS, random_state=seed).fit(known).predict(unknown)) for seed in SEEDS]
+    )
     rng = np.random.default_rng(0)
     for variant, settings in (("", {}), (", four roles alone", {"setting_weight": 0})):
         models = (Personas(N_PERSONAS, random_state=seed, **settings).fit(training) for seed in SEEDS)
@@ -45,7 +52,7 @@ def tropes() -> Iterator[Row]:
         found = [purity(labels, personas) for personas in runs]
         chance = np.mean([purity(labels, rng.permutation(personas)) for personas in runs for _ in range(SHUFFLES)])
         result = f"{np.mean(found):.3f} ± {np.std(found):.3f}"
-        baseline = f"{chance:.3f} shuffled; 0.32 TF-IDF clusters"
+        baseline = f"{chance:.3f} shuffled; {clustered:.3f} TF-IDF clusters"
         yield Row(f"Personas, film tropes{variant}", "purity", result, baseline, target="" if variant else "0.36")
 
 

@@ -53,7 +53,7 @@ class EventOrder(StoryEstimator):
         uses = Counter(
             name for rows in (described.joint, described.firsts, described.seconds) for row in rows for name in row
         )
-        self.features_ = commonest(uses, _FEWEST_USES, _MOST_FEATURES)
+        self.columns_ = numbered(commonest(uses, _FEWEST_USES, _MOST_FEATURES))
         learner = LogisticRegression(C=self.inverse_penalty, max_iter=1000, random_state=self.random_state)
         learner.fit(self._matrix(described), [labels[number] == "before" for number in ordered])
         self.weights_, self.intercept_ = learner.coef_[0].astype(np.float32), float(learner.intercept_[0])
@@ -68,9 +68,8 @@ class EventOrder(StoryEstimator):
 
     def _matrix(self, described: _Described) -> sparse.csr_array:
         """What each verb shows alone counts for the first and against the second, so both teach one weight."""
-        numbers = numbered(self.features_)
         joint, firsts, seconds = (
-            bags([known_numbers(row, numbers) for row in rows], len(numbers))
+            bags([known_numbers(row, self.columns_) for row in rows], len(self.columns_))
             for rows in (described.joint, described.firsts, described.seconds)
         )
         return sparse.hstack([joint + firsts - seconds, described.meanings], format="csr")

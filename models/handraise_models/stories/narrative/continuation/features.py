@@ -23,6 +23,7 @@ from handraise_models.stories.vectors import bags, embed, unit_rows
 CONTEXT = 4  # Sentences. Earlier ones are not read.
 _HASHED_WORDING = 2**16
 _HASHED_GRIDS = 2**12
+_AGREEMENT_SCALE = 8  # A product of two unit vectors' entries is tiny.
 
 Floats = NDArray[np.floating]
 
@@ -46,7 +47,7 @@ class WordStatistics:
 
 
 def measures(choices: Sequence[Choice], statistics: WordStatistics) -> Floats:
-    """The features that are numbers: overlap, similarity of meaning, word translation, length and feeling."""
+    """The features that are numbers: overlap, similarity of meaning, word translation, length, mood and denial."""
     pairs = _pairs(choices)
     candidates = [candidate.content for _, candidate in pairs]
     lasts = [context[-1].content for context, _ in pairs]
@@ -57,7 +58,7 @@ def measures(choices: Sequence[Choice], statistics: WordStatistics) -> Floats:
     for side in (lasts, wholes):
         sources = [known_numbers(words, statistics.numbers) for words in side]
         columns.append(translation_gains(statistics.translations, sources, targets, statistics.shares))
-    return np.column_stack([*columns, [_shape(*pair) + _feelings(*pair) for pair in pairs]])
+    return np.column_stack([*columns, [_shape(*pair) + _feelings(*pair) + _denials(*pair) for pair in pairs]])
 
 
 def grids(choices: Sequence[Choice]) -> sparse.csr_matrix:
@@ -66,13 +67,25 @@ def grids(choices: Sequence[Choice]) -> sparse.csr_matrix:
 
 
 def wording(choices: Sequence[Choice]) -> sparse.csr_matrix:
-    """The candidate alone: its runs of words, of tags and of letters, and its meaning."""
+    """The candidate alone: its runs of words, of tags and of letters."""
     candidates = [candidate for _, candidate in _pairs(choices)]
     texts = [" ".join(candidate.words) for candidate in candidates]
     runs = HashingVectorizer(analyzer=_runs, n_features=_HASHED_WORDING, binary=True)
     letters = HashingVectorizer(analyzer="char", ngram_range=(3, 4), n_features=_HASHED_WORDING, binary=True)
-    meaning = embed([" ".join(candidate.content) for candidate in candidates])
-    return sparse.hstack([runs.transform(candidates), letters.transform(texts), meaning], format="csr")
+    return sparse.hstack([runs.transform(candidates), letters.transform(texts)], format="csr")
+
+
+def meanings(choices: Sequence[Choice]) -> Floats:
+    """By dimension of the word vectors: the candidate, its agreement with the story, and its mood after each topic."""
+    pairs, repeats = _pairs(choices), [len(choice.candidates) for choice in choices]
+    own = _embedded([candidate] for _, candidate in pairs)
+    last, whole = (_embedded(choice.context[-n:] for choice in choices).repeat(repeats, axis=0) for n in (1, CONTEXT))
+    moods = np.array([candidate.mood for _, candidate in pairs], dtype=np.float32)
+    return np.hstack([own, _AGREEMENT_SCALE * own * whole, moods[:, None] * last])
+
+
+def _embedded(passages: Iterable[Sequence[Sentence]]) -> Floats:
+    return embed([" ".join(word for sentence in passage for word in sentence.content) for passage in passages])
 
 
 def _pairs(choices: Sequence[Choice]) -> list[tuple[Sequence[Sentence], Sentence]]:
@@ -118,10 +131,16 @@ def _shape(context: Sequence[Sentence], candidate: Sentence) -> list[float]:
 
 
 def _feelings(context: Sequence[Sentence], candidate: Sentence) -> list[float]:
-    own, last = tanh(sum(candidate.feelings)), tanh(sum(context[-1].feelings))
-    moods = [tanh(sum(sentence.feelings)) for sentence in context]
+    own, moods = candidate.mood, [sentence.mood for sentence in context]
     latest = next((mood for mood in reversed(moods) if mood), 0.0)
-    return [own, abs(own), own * last, own * latest, own * tanh(sum(moods))]
+    return [own, abs(own), own * moods[0], own * moods[-1], own * latest, own * tanh(sum(moods))]
+
+
+def _denials(context: Sequence[Sentence], candidate: Sentence) -> list[float]:
+    """A candidate that repeats the story's words in order to deny or dislike them contradicts it."""
+    told, denies = {word for sentence in context for word in sentence.content}, float(candidate.denies)
+    repeated = len(told.intersection(candidate.content)) / (1 + len(candidate.content))
+    return [denies * context[-1].denies, denies * context[-1].mood, denies * repeated, candidate.mood * repeated]
 
 
 def _transitions(context: Sequence[Sentence], candidate: Sentence) -> dict[str, float]:

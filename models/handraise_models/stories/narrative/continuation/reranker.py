@@ -13,7 +13,14 @@ from sklearn.linear_model import SGDClassifier
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import Progress, no_progress
 from handraise_models.stories.estimator import StoryEstimator
-from handraise_models.stories.narrative.continuation.features import WordStatistics, grids, measures, wording
+from handraise_models.stories.narrative.continuation.features import (
+    Floats,
+    WordStatistics,
+    grids,
+    meanings,
+    measures,
+    wording,
+)
 from handraise_models.stories.narrative.continuation.sentences import Choice
 from handraise_models.stories.narrative.continuation.translation import learn_translations
 from handraise_models.stories.narrative.words import commonest, known_numbers, numbered
@@ -46,16 +53,10 @@ class Reranker(StoryEstimator):
         self.words_ = commonest(counts, least=1, limit=_VOCABULARY)
         self.shares_ = np.array([counts[word] for word in self.words_]) / counts.total()
 
-        # A translation table flatters the pairs that it was learned from, so each fold is measured by the others'.
-        folds = []
-        for done, (start, end) in enumerate(pairwise(np.linspace(0, len(choices), _FOLDS + 1, dtype=int))):
-            progress("Training the reranker", done, _FOLDS + 1)
-            table = self._translations([*choices[:start], *choices[end:]], [*answers[:start], *answers[end:]])
-            folds.append(_features(choices[start:end], WordStatistics(self.words_, self.shares_, table)))
-        numbers, indicators = np.vstack([fold[0] for fold in folds]), sparse.vstack([fold[1] for fold in folds])
+        numbers = self._measured_in_folds(choices, answers, progress)
         spreads = numbers.std(axis=0)
         scales = _MEASURE_SCALE / np.where(spreads > 0, spreads, np.inf)
-        weights = self._perceptron(sparse.hstack([numbers * scales, indicators], format="csr"), choices, answers)
+        weights = self._perceptron(_comparisons(choices, answers, numbers * scales))
         weights[: len(scales)] *= scales
         table = self._translations(choices, answers)
         # Narrow types halve the shipped files.
@@ -73,8 +74,8 @@ class Reranker(StoryEstimator):
         scores = []
         for start in range(0, len(choices), _CHOICES_AT_ONCE):
             batch = choices[start : start + _CHOICES_AT_ONCE]
-            totals = sparse.hstack(_features(batch, statistics), format="csr") @ self.weights_.astype(np.float32)
-            scores += np.split(totals, _starts(batch)[1:])
+            totals = _features(batch, measures(batch, statistics)) @ self.weights_.astype(np.float32)
+            scores += np.split(totals, _starts(batch)[1:-1])
         return scores
 
     def predict(self, choices: Sequence[Choice]) -> list[int]:
@@ -86,32 +87,51 @@ class Reranker(StoryEstimator):
         right = (choice.candidates[answer] for choice, answer in zip(choices, answers, strict=True))
         return learn_translations(sources, [known_numbers(each.content, numbers) for each in right], self.shares_)
 
-    def _perceptron(
-        self, features: sparse.csr_matrix, choices: Sequence[Choice], answers: Sequence[int]
-    ) -> NDArray[np.float32]:
-        right = (_starts(choices) + answers).repeat([len(choice.candidates) for choice in choices])
-        wrong = np.flatnonzero(right != np.arange(len(right)))
+    def _measured_in_folds(self, choices: Sequence[Choice], answers: Sequence[int], progress: Progress) -> Floats:
+        """A translation table flatters the pairs that it was learned from, so each fold is measured by the others'."""
+        folds = []
+        for done, (start, end) in enumerate(pairwise(np.linspace(0, len(choices), _FOLDS + 1, dtype=int))):
+            progress("Training the reranker", done, _FOLDS + 1)
+            table = self._translations([*choices[:start], *choices[end:]], [*answers[:start], *answers[end:]])
+            folds.append(measures(choices[start:end], WordStatistics(self.words_, self.shares_, table)))
+        return np.vstack(folds)
+
+    def _perceptron(self, comparisons: sparse.csr_matrix) -> NDArray[np.float32]:
         # The learner wants two classes, and a comparison turned around teaches the same weights.
-        signs = np.resize([1, -1], len(wrong))
-        differences = sparse.diags(signs, dtype=np.float64) @ (features[right[wrong]] - features[wrong])
+        signs = np.resize(np.array([1, -1], np.int8), comparisons.shape[0])
+        comparisons.data *= signs.repeat(np.diff(comparisons.indptr))
         learner = SGDClassifier(
             loss="hinge",
             penalty=None,
             fit_intercept=False,
             learning_rate="constant",
-            eta0=_TRAVEL / (self.n_epochs * len(wrong)),
+            eta0=_TRAVEL / (self.n_epochs * len(signs)),
             max_iter=self.n_epochs,
             tol=None,
             average=True,
             random_state=self.random_state,
         )
-        return np.asarray(learner.fit(differences, signs).coef_[0], dtype=np.float32)
+        return np.asarray(learner.fit(comparisons, signs).coef_[0], dtype=np.float32)
 
 
-def _features(choices: Sequence[Choice], statistics: WordStatistics) -> tuple[NDArray[np.floating], sparse.csr_matrix]:
-    indicators = sparse.hstack([_GRID_SCALE * grids(choices), wording(choices)], format="csr", dtype=np.float32)
-    return measures(choices, statistics), indicators
+def _comparisons(choices: Sequence[Choice], answers: Sequence[int], numbers: Floats) -> sparse.csr_matrix:
+    """For each wrong candidate, the right one's features less its own. Made in batches, to bound the memory."""
+    first_rows, parts = _starts(choices), []
+    for start in range(0, len(choices), _CHOICES_AT_ONCE):
+        end = min(start + _CHOICES_AT_ONCE, len(choices))
+        features = _features(choices[start:end], numbers[first_rows[start] : first_rows[end]])
+        starts = _starts(choices[start:end])
+        right = (starts[:-1] + answers[start:end]).repeat(np.diff(starts))
+        wrong = np.flatnonzero(right != np.arange(len(right)))
+        parts.append((features[right[wrong]] - features[wrong]).copy())  # The copy frees the room of what cancelled.
+    return sparse.vstack(parts, format="csr")
+
+
+def _features(choices: Sequence[Choice], numbers: Floats) -> sparse.csr_matrix:
+    groups = [numbers, _GRID_SCALE * grids(choices), wording(choices), meanings(choices)]
+    return sparse.hstack([sparse.csr_matrix(group, dtype=np.float32) for group in groups], format="csr")
 
 
 def _starts(choices: Sequence[Choice]) -> NDArray[np.int64]:
-    return np.cumsum([0, *(len(choice.candidates) for choice in choices[:-1])])
+    """Each choice's first row among all the candidates, and then their number."""
+    return np.cumsum([0, *(len(choice.candidates) for choice in choices)])

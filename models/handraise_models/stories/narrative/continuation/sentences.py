@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import tanh
 
 from handraise_models.stories.narrative.continuation.pronouns import PERSON_OF_GENDER, person_of
 from handraise_models.stories.narrative.words import is_content
@@ -11,6 +12,7 @@ from handraise_models.stories.text.parse import Parse
 from handraise_models.stories.text.story import Gender
 
 SUBJECT, OBJECT, OTHER, ABSENT = "S", "O", "X", "-"
+_DENIALS = frozenset({"not", "n't", "n’t", "never", "no", "nothing", "nobody"})
 _ROLES = {"nsubj": SUBJECT, "nsubjpass": SUBJECT, "dobj": OBJECT, "dative": OBJECT}
 
 
@@ -26,7 +28,8 @@ class Sentence:
     forms: dict[str, str]  # How each noun and name is introduced: "a", "the", a possessive, a full name...
     subject: str  # The main verb's: a pronoun, NAME or NOUN.
     tense: str
-    feelings: list[float]  # Of each word that has one, from -1 to 1, reversed under negation.
+    mood: float  # From -1 to 1, by its words' polarity, which negation reverses.
+    denies: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,8 @@ def read_sentence(parse: Parse, tokens: range) -> Sentence:
         if parse.pos[subject] == "NOUN"
         else words[subject - tokens.start],
         tense=ABSENT if finite is None else parse.tags[finite],
-        feelings=[feeling for token in tokens if (feeling := _feeling(parse, token))],
+        mood=tanh(sum(_feeling(parse, token) for token in tokens)),
+        denies=not _DENIALS.isdisjoint(words),
     )
 
 

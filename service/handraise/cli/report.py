@@ -6,11 +6,10 @@ from datetime import datetime
 import click
 import msgspec
 
-from handraise.cli.context import course_argument, open_course
+from handraise.cli.context import course_argument, doubt, open_course
 from handraise.cli.output import json_option, print_json, print_table, say
 from handraise.report_text import csv_parts, period_text, share_text, topics_text, wait_text
 from handraise_models.plain import printable
-from handraise_store.connections import Connection
 from handraise_store.members import Seat
 from handraise_store.reports import Answers, Period, Report, make_report, questions
 from handraise_store.rows import review_due_rows
@@ -40,9 +39,8 @@ def report(
     period = Period.last_days(days, course, now) if days else Period(first and first.date(), last and last.date())
     review_due_rows(app.db, now)
     with app.db.read() as session:
-        connection = session.get(Connection, course.id)
-        if trouble := connection and connection.trouble(now):
-            click.echo(printable(f"This report may be out of date. {trouble.message}"), err=True)
+        if why := doubt(session, course, now):
+            click.echo(printable(f"This report may be out of date. {why}"), err=True)
         if as_csv:
             sys.stdout.buffer.writelines(csv_parts(questions(session, Seat(course), period), course))
             return

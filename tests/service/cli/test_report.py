@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from handraise.cli import main
 from handraise.report_text import share_text, wait_text
-from tests.support.courses import load
+from tests.support.courses import connect, load
 from tests.support.threads import staff, student, thread
 
 
@@ -42,6 +42,12 @@ def test_it_covers_the_days_given(report):
     assert [line[:2] for line in report("--csv", "--to", "2026-03-01").stdout.splitlines()[1:]] == ["1,"]
     assert "No student opened a thread." in report("--from", "2020-01-01", "--to", "2020-01-07").stdout
     assert len({json.loads(report("--json", "--days", "1").stdout)[day] for day in ("first_day", "last_day")}) == 1
+
+
+def test_it_says_when_the_forum_has_not_been_read(app, report):
+    assert report("--json").stderr == ""
+    connect(app, "http://127.0.0.1:9")
+    assert "may be out of date" in report("--json").stderr
 
 
 def test_it_refuses_options_that_clash(report):

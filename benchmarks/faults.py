@@ -39,7 +39,7 @@ def main(faults: int, seed: int, embedded: bool) -> None:
         ("Repeats after an interrupted send", trial.repeats),
         ("Seconds of faults", round(last_fault - started)),
         ("Seconds until the store equalled the forums", round(settling)),
-        ("Processes that exited by themselves", len(deployment.unasked_exits)),
+        ("Starts that found no database, and were repeated", len(deployment.unasked_exits)),
         ("Problems left (target: 0)", len(problems)),
     ]
     print_table("Outcome", ["Measure", "Result"], outcome)

@@ -39,6 +39,7 @@ class Deployment:
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes = {}
         self.unasked_exits = []
+        """The last log line, in a list, of each process that ended without being killed."""
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         self.environment |= {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -114,7 +115,7 @@ class Deployment:
             for name, process in self.processes.items():
                 if process.poll() is not None:
                     if process.returncode != -signal.SIGKILL:
-                        self.unasked_exits.append(name)
+                        self.unasked_exits.append((self.folder / f"{name}.log").read_text().splitlines()[-1:])
                     self._launch(name)
 
     def _stop_restarting(self):

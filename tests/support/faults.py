@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import os
 import random
+import signal
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -21,6 +23,7 @@ from handraise_store.outbox import Mail
 from handraise_worker.installation import utc_now
 from handraise_worker.jobs import kinds
 from tests.support.courses import add_user, connect, stored
+from tests.support.deployment import family
 from tests.support.unreliable import GARBAGE, UnreliableForum
 from tests.support.waiting import wait_until
 
@@ -137,6 +140,15 @@ class Trial:
     def kill_any_process(self):
         self._kill(self.chance.choice(sorted(self.deployment.processes)))
 
+    def kill_heavy_worker(self):
+        """Only a worker's children, as the kernel might for lack of memory."""
+        worker = self.deployment.processes[self.chance.choice(["worker-1", "worker-2"])].pid
+        children = wait_until(lambda: set(family(worker)) - {worker}, "the worker has started")
+        for pid in children:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: set(family(worker)) - children - {worker}, "the worker starts another child")
+
     def flush_redis(self):
         self._ask_for_digest()
         for _ in range(200):
@@ -230,6 +242,9 @@ class Trial:
                     yield f"{reader.email} got a repeat although nothing was interrupted"
 
     def _wrong_logs(self):
+        for last_words in map("".join, self.deployment.unasked_exits):
+            if not last_words.startswith("Error: The database at"):  # It started while PostgreSQL was down.
+                yield f"a process ended by itself: {last_words}"
         for line in self.deployment.log_lines():
             if PRIVATE_WORD in line or TOKEN in line:
                 yield f"a log line leaks: {line}"
@@ -333,6 +348,7 @@ OUTSIDE_FAULTS = (
 )
 PRODUCTION_FAULTS = (
     *OUTSIDE_FAULTS,
+    Trial.kill_heavy_worker,
     Trial.flush_redis,
     Trial.restart_redis,
     Trial.restart_postgres,

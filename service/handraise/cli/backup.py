@@ -18,6 +18,7 @@ from handraise_store import audit
 from handraise_store.backup import Counts, restore_backup, write_backup
 from handraise_worker.installation import Installation
 from handraise_worker.keys import Resealed, replace_generated_key, reseal
+from handraise_worker.runners.tick import ensure_always_on
 from handraise_worker.wording import counted
 
 
@@ -47,6 +48,8 @@ def restore(file: IO[bytes]) -> None:
     app.vault  # noqa: B018  A missing key should stop this before anything is loaded.
     with show_progress() as progress:
         counts = restore_backup(app.db, file, progress)
+    # A scheduler that is already running will not make its jobs again, and the backup may lack them.
+    ensure_always_on(app)
     _record(app, "restored a backup")
     say(f"Restored {_summary(counts)}.")
     if (resealed := reseal(app)).unreadable:

@@ -34,8 +34,8 @@ def run(app, *words, input=None, **changes):
     return CliRunner().invoke(main, list(map(str, words)), env=environment, input=input, catch_exceptions=False)
 
 
-def contents(db, leaving_out=()):
-    tables = [table for table in whole_schema().sorted_tables if table.name not in leaving_out]
+def contents(db):
+    tables = whole_schema().sorted_tables
     with db.read() as session:
         return {table.name: session.execute(select(table).order_by(*table.primary_key)).all() for table in tables}
 
@@ -134,6 +134,7 @@ def test_it_works_through_a_pipe_and_says_when_the_key_is_missing(app, course, t
     restored = run(target, "restore", "-", input=run(app, "backup", "-").stdout_bytes, secret_key=NEW_KEY)
     assert (restored.exit_code, "No known key opens 2 stored secrets" in restored.stderr) == (0, True)
     assert secrets(target) == secrets(app)
+    assert {"review", "tidy"} <= {job.kind for job in contents(target.db)["jobs"]}
 
 
 def rewritten(change):

@@ -27,7 +27,6 @@ def test_it_loses_nothing_in_production(tmp_path):
         assert trial.settle() == []
         assert trial.repeats >= 1
         wait_until(deployment.is_healthy, "the health check passes")
-        assert deployment.unasked_exits == []
         assert all(json.loads(line)["level"] for line in deployment.log_lines())
         assert set(deployment.stop().values()) == {0}
         assert not deployment.is_healthy()
@@ -44,4 +43,3 @@ def test_it_loses_nothing_when_the_embedded_server_is_killed(tmp_path):
         assert trial.settle() == []
         assert trial.repeats >= 1
         assert deployment.is_healthy()
-        assert deployment.unasked_exits == []

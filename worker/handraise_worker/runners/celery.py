@@ -81,9 +81,10 @@ def keep_heavy_worker_running(settings: Settings, concurrency: int) -> None:
     """A Celery worker shares its slots among its queues, so training needs its own not to hold up polls."""
 
     def supervise() -> None:
-        while status := run_in_child(_work_on_heavy_jobs, settings, concurrency):
-            log.warning("the heavy worker died, and is started again", extra={"status": status})
+        while True:
+            status = run_in_child(_work_on_heavy_jobs, settings, concurrency)
             time.sleep(_SECONDS_BEFORE_RESTART)
+            log.warning("the heavy worker ended, and is started again", extra={"status": status})
 
     threading.Thread(target=supervise, daemon=True).start()
 

@@ -39,11 +39,15 @@ def tick(app: Installation, runner: Runner) -> None:
         runner.submit(job_id, kind)
 
 
-def start_ticking(app: Installation, runner: Runner) -> BackgroundScheduler:
+def ensure_always_on(app: Installation) -> None:
     with app.db.write() as session:
         for name, kind in KINDS.items():
             if kind.always_on:
                 jobs.ensure(session, name, WHOLE_INSTALLATION, app.now())
+
+
+def start_ticking(app: Installation, runner: Runner) -> BackgroundScheduler:
+    ensure_always_on(app)
     last_error = None
 
     def tick_or_wait() -> None:

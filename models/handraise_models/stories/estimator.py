@@ -34,5 +34,7 @@ class StoryEstimator(BaseEstimator):
             learned = details["learned"] | arrays
         except (KeyError, TypeError) as error:
             raise damaged(str(path)) from error
-        vars(model).update({name: value for name, value in learned.items() if name.endswith("_")})
+        for name, value in learned.items():
+            if name.endswith("_") and not name.startswith("_"):
+                setattr(model, name, value)
         return model

@@ -34,8 +34,8 @@ _DISSENTING = tuple(
     f"{phrase} "
     for phrase in (
         "although, but, by comparison, by contrast, conversely, even though, however, in contrast, in fact, instead, "
-        "rather, nevertheless, nonetheless, nor, on the contrary, on the other hand, meanwhile, still, though, whereas, "
-        "yet, even as, even if, even still, even then, regardless, neither"
+        "rather, nevertheless, nonetheless, nor, on the contrary, on the other hand, meanwhile, still, though, "
+        "whereas, yet, even as, even if, even still, even then, regardless, neither"
     ).split(", ")
 )
 _OBSTACLES = frozenset("but however unfortunately instead though although sadly alas except yet".split())

@@ -129,7 +129,7 @@ def _is_no_name(senses: Sequence[Any]) -> bool:
 
 def _related(senses: Mapping[str, Sequence[Any]], neighbours: Any) -> dict[str, list[str]]:
     """Only for senses seen in WordNet's tagged text, which keeps the file small."""
-    related = defaultdict(set)
+    related: dict[str, set[str]] = defaultdict(set)
     for word, found in senses.items():
         for sense in found:
             if sense.count() and (pos := sense.synset().pos().replace("s", "a")) != "r":

@@ -65,7 +65,7 @@ def read_works(data: Path, progress: Progress = no_progress) -> list[Work]:
             directory = Directory(story)
             for labels in (judged, guessed):
                 if own := labels.get(story.id):
-                    pairs = describe_pairs(story, [(directory.find(label.a), directory.find(label.b)) for label in own])
+                    pairs = describe_pairs(story, directory.find_pairs([(label.a, label.b) for label in own]))
                     works.append(Work(collection, story.id, labels is judged, own, pairs))
     return works
 

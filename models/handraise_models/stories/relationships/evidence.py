@@ -15,7 +15,7 @@ COMFORTABLE_LENGTH = 35  # Tokens.
 def sentence_warmth(pair: Pair) -> Floats:
     """For each shared sentence, its goodwill less its ill will."""
     good, ill = (pair.interactions.columns(f"{group} stance{sign}" for group in _TELLING) for sign in "+-")
-    return (good - ill) @ np.array(list(_TELLING.values()))
+    return np.asarray((good - ill) @ list(_TELLING.values()))
 
 
 def telling_sentences(story: Story, pair: Pair, segment: Segment, count: int) -> list[int]:

@@ -24,7 +24,7 @@ def class_weights(signs: NDArray[np.integer], balance: float = 1.0) -> Floats:
     friendly, hostile = np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)
     if not (friendly and hostile):
         raise ValueError("fitting needs both friendly (1) and hostile (-1) labels")
-    return np.array([0, (friendly + hostile) / (2 * friendly), (friendly + hostile) / (2 * hostile)]) ** balance
+    return np.array([0, *(((friendly + hostile) / (2 * count)) ** balance for count in (friendly, hostile))])
 
 
 def fit_regression(rows: Floats, signs: NDArray[np.integer], weights: Floats, strength: float) -> Floats:

@@ -40,13 +40,12 @@ def find_pairs(story: Story, names: Sequence[tuple[str, str]] | None = None) -> 
                 f"Found {problem} in {story.title or 'the text'}, so there is no relationship to read."
             )
         return pairs
-    directory = Directory(story)
-    parties = {name: directory.find(name) for name in {name for pair in names for name in pair}}
-    if not story.cast and not any(party.characters for party in parties.values()):
+    parties = Directory(story).find_pairs(names)
+    if not story.cast and not any(a.characters or b.characters for a, b in parties):
         raise HandraiseError(
             f"Found no characters in {story.title or 'the text'}, so there is no relationship to read."
         )
-    return describe_pairs(story, [(parties[a], parties[b]) for a, b in names])
+    return describe_pairs(story, parties)
 
 
 def relationships(story: Story, names: Sequence[tuple[str, str]] | None = None) -> list[Relationship]:

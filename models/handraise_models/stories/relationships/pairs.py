@@ -16,8 +16,9 @@ from handraise_models.stories.text.story import NOBODY, Gender, Story
 
 TRAITS = ("does", "does to others", "suffers", "is", "has", "says", "is called", "manner", "surroundings")
 LEANINGS = (*TONE_GROUPS, "nearby", *(f"{which} {trait}" for which in ("worse", "better") for trait in TRAITS))
+RELATIVE = (*LEANINGS, *(f"{group} {will}" for group in TONE_GROUPS for will in ("goodwill", "ill will")))
 FEATURES = (
-    *LEANINGS,
+    *RELATIVE,
     *COUNTS,
     *("shared", "closeness", "never meet", "greater prominence", "lesser prominence"),
     *("two men", "two women", "man and woman", "same surname", "nameless", "formal"),
@@ -58,13 +59,13 @@ def main_pairs(story: Story) -> list[tuple[Party, Party]]:
 def describe_pairs(story: Story, parties: Iterable[tuple[Party, Party]] | None = None) -> list[Pair]:
     """The story's main pairs, or those given.
 
-    Leanings are measured against the main pairs', since every pair in a war story is surrounded by hard words.
+    Tones are measured against the main pairs', since every pair in a war story is surrounded by hard words.
     """
     describe = cache(_Profiles(StoryIndex(story)).pair)
     main = main_pairs(story)
     typical = np.zeros(len(FEATURES))
     for a, b in main:
-        typical[: len(LEANINGS)] += describe(a, b).features[: len(LEANINGS)] / (len(main) + DOUBT)
+        typical[: len(RELATIVE)] += describe(a, b).features[: len(RELATIVE)] / (len(main) + DOUBT)
     pairs = [describe(a, b) for a, b in (main if parties is None else parties)]
     return [Pair(pair.interactions, pair.features - typical) for pair in pairs]
 
@@ -97,6 +98,7 @@ class _Profiles:
             leaning(np.vstack([stances, nearby])),
             np.minimum(*traits),
             np.maximum(*traits),
+            np.sqrt(np.maximum(stances.ravel(), 0) / (n + DOUBT)),
             np.sqrt(sums[-len(COUNTS) :] / (n + DOUBT)),
             [np.log1p(n) / np.log1p(most), n / (fewer + DOUBT), n == 0, np.sqrt(more / most), np.sqrt(fewer / most)],
             self._who_they_are(a, b),

@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from handraise_models.stories.text.lexicon import lexicon
-from handraise_models.stories.text.names import TITLES, Name, folded, is_short_for, read_name
-from handraise_models.stories.text.story import Gender, Kind, Story
+from handraise_models.stories.text.names import OFFICES, TITLES, Name, folded, is_short_for, read_name
+from handraise_models.stories.text.story import NOBODY, Gender, Kind, Story
 
 SPELLING_LIKENESS = 0.75  # Brabanzio for Brabantio, Egeon for Aegeon.
 LISTED_NAME_CAUTION = 0.1  # Common first names that look alike are often two people.
 OVERSHADOWED = 3
+HIDDEN_NARRATOR = 10  # Times as many mentions as the name that the pairs dwell on.
 STRAY_NAMES = 0.04  # The share of a character's names that may be someone else's, by mistake.
+_OWNED = re.compile(r"(.+)['’]s\s+(.+)")
+_SOUNDS = str.maketrans("kz", "cs", "aeiouywh")
 _ASIDE = re.compile(r"\(([^()]*)\)")
 
 
@@ -28,24 +31,23 @@ def party_of(story: Story, character: int) -> Party:
     return Party(story.characters[character].name, frozenset([character]))
 
 
-def find_party(story: Story, name: str) -> Party:
-    return Directory(story).find(name)
-
-
 class Directory:
     """Build one to look up many names in a story."""
 
     def __init__(self, story: Story) -> None:
         self._characters = story.characters
-        self._called: dict[str, list[tuple[int, Sequence[str]]]] = defaultdict(list)
+        self._called: dict[str, list[tuple[int, Sequence[str], int]]] = defaultdict(list)
         self._descriptions: Counter[int] = Counter()
         wordings: Counter[tuple[int, str]] = Counter()
         lowered, lemmas = story.parse.lowered, story.parse.lemmas
         for start, end, head, kind, character in story.mentions:
             if kind != Kind.PRONOUN:
                 self._descriptions[character] += 1
+                owner = (
+                    NOBODY if (own := story.parse.child(head, "poss")) is None else story.character_at.get(own, NOBODY)
+                )
                 for noun in {lowered[head], lemmas[head]}:
-                    self._called[noun].append((character, lowered[start:end]))
+                    self._called[noun].append((character, lowered[start:end], owner))
             if kind == Kind.NAME:
                 wordings[character, " ".join(lowered[start:end]).replace(" - ", "-")] += 1
         self._names: dict[int, Counter[Name]] = defaultdict(Counter)
@@ -57,8 +59,31 @@ class Directory:
     def find(self, written: str) -> Party:
         found: set[int] = set()
         for part in _alternatives(written):
-            found |= self._narrator(part) or self._by_name(part) or self._by_description(part)
+            found |= self._by_owner(part) or self._narrator(part) or self._by_name(part) or self._by_description(part)
         return Party(written, frozenset(found))
+
+    def find_pairs(self, names: Sequence[tuple[str, str]]) -> list[tuple[Party, Party]]:
+        """A name that most pairs have and the text hardly uses is the narrator's, if the story is mostly about "I"."""
+        uses = Counter(name for pair in names for name in pair)
+        parties = {name: self.find(name) for name in uses}
+        is_unclaimed = not any(0 in party.characters for party in parties.values())
+        if len(names) > 2 and is_unclaimed and self._characters and self._characters[0].is_narrator:
+            ((hero, count),) = uses.most_common(1)
+            is_hidden = HIDDEN_NARRATOR * self._mentions(parties[hero].characters) < self._characters[0].mentions
+            if is_hidden and count > 2:
+                parties[hero] = Party(hero, parties[hero].characters | {0})
+        return [(parties[a], parties[b]) for a, b in names]
+
+    def _mentions(self, characters: Iterable[int]) -> int:
+        return sum(self._characters[number].mentions for number in characters)
+
+    def _by_owner(self, written: str) -> set[int]:
+        """Whoever is most often "her father", where "her" is the Anna of "Anna's father"."""
+        if not (match := _OWNED.fullmatch(written)):
+            return set()
+        owners = self._narrator(match[1]) or self._by_name(match[1])
+        uses = self._called.get(folded(match[2].split()[-1]), [])
+        return {who for who, _ in Counter(who for who, _, owner in uses if owner in owners).most_common(1)}
 
     def _narrator(self, written: str) -> set[int]:
         is_asked = "narrator" in written.lower()
@@ -66,7 +91,7 @@ class Directory:
 
     def _by_name(self, written: str) -> set[int]:
         asked = read_name(written)
-        if not asked.words or re.search(r"['’]s\s", written):
+        if not asked.words or _OWNED.fullmatch(written):
             return set()
         asked = asked._replace(words=tuple(map(self._as_spelt, asked.words)))
         fits = {number: self._fit(number, asked) for number in self._names}
@@ -79,9 +104,13 @@ class Directory:
         agreeing = [number for number in fits if not gender.clashes(self._characters[number].gender)]
         found = [number for number in found if number in agreeing]
         # "Harriet Bulstrode" is mostly "Mrs. Bulstrode", though "Lydia Bennet" is never "Mrs. Bennet".
-        seen = sum(self._characters[number].mentions for number in found)
-        formal = [n for n in agreeing if fits[n] == _BY_SURNAME and self._characters[n].mentions > OVERSHADOWED * seen]
-        return {*found, *formal[:1]}
+        formal = [n for n in agreeing if fits[n] == _BY_SURNAME and self._goes_by(n, asked.words[-1])]
+        # And in a play, the duke of Milan speaks as DUKE.
+        formal += [n for n in agreeing if asked.title in OFFICES and self._goes_by(n, asked.title)]
+        return {*found, *[n for n in formal if self._mentions([n]) > OVERSHADOWED * self._mentions(found)][:1]}
+
+    def _goes_by(self, character: int, word: str) -> bool:
+        return self._names[character].most_common(1)[0][0].words == (word,)
 
     def _fit(self, character: int, asked: Name) -> int:
         """How well the best of a character's names fits, unless its title or its usual full name rules it out."""
@@ -104,7 +133,9 @@ class Directory:
             return word
         is_listed = word in lexicon().first_names
         cutoff = SPELLING_LIKENESS + is_listed * LISTED_NAME_CAUTION
-        return next(iter(get_close_matches(word, self._words, n=1, cutoff=cutoff)), word)
+        sounding = [known for known in self._words if _sound(known) == _sound(word)]
+        alike = get_close_matches(word, self._words, n=1, cutoff=cutoff) or get_close_matches(word, sounding, n=1)
+        return next(iter(alike), word)
 
     def _by_description(self, written: str) -> set[int]:
         """Everyone who is mostly called "the old woman", or else whoever is most often called that."""
@@ -112,14 +143,19 @@ class Directory:
         if not words:
             return set()
         uses = self._called.get(words[-1]) or self._called.get(words[-1].removesuffix("s"), [])
-        counts = Counter(who for who, wording in uses if set(wording).issuperset(words[:-1]))
-        counts = counts or Counter(who for who, _ in uses if not self._characters[who].aliases)
+        counts = Counter(who for who, wording, _ in uses if set(wording).issuperset(words[:-1]))
+        counts = counts or Counter(who for who, _, _ in uses if not self._characters[who].aliases)
         holders = [number for number, names in self._names.items() if any(name.title == words[-1] for name in names)]
         mostly = {who for who, count in counts.items() if count * 3 >= min(self._descriptions[who], counts.total())}
         return {*mostly, *holders[:1]} or {who for who, _ in counts.most_common(1)}
 
 
 _BY_SURNAME, _BY_ONE_NAME, _IN_FULL, _EXACTLY = range(1, 5)
+
+
+def _sound(word: str) -> str:
+    """The same for Eleanor and Elinor, and for Pandolf and Pandulph."""
+    return word[0].replace("k", "c") + word[1:].replace("ph", "f").translate(_SOUNDS)
 
 
 def _fit(asked: Name, name: Name) -> int:

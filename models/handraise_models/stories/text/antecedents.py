@@ -87,7 +87,7 @@ class Candidates:
         distant = [_previous(keys) for keys in (self.word, self.wording)]
         distant[1][distant[1] == distant[0]] = -1
         distant = [np.where(own - previous > RECENT, previous, -1) for previous in distant]
-        return np.maximum(np.column_stack([recent, *distant, own]), -1)
+        return np.asarray(np.maximum(np.column_stack([recent, *distant, own]), -1))
 
     def shortlists(self, weights: Weights) -> Iterator[Iterator[tuple[int, float]]]:
         """Each reference's best candidates, with -1 for someone new, and their odds against the very best."""

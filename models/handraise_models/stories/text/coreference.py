@@ -137,7 +137,7 @@ class Coreference:
         pronouns = Counter(who for reference, who in pairs if reference.form == Form.HE_OR_SHE)
         latest: dict[Gender, int] = {}
         captors: dict[int, int] = {}
-        for reference, who in pairs:
+        for who in characters:
             if who == NOBODY or not genders[who]:
                 continue
             if described[who] > IN_PASSING:
@@ -208,11 +208,11 @@ def _enclosing(spans: Sequence[range], tokens: Sequence[int]) -> Ints:
 def _name_genders(parse: Parse, references: Sequence[Reference], counts: Counter[Name]) -> dict[Name, Gender]:
     """A title settles it. Otherwise pronouns can outvote the list of first names: above all, "Sam raised her hand"."""
     votes: dict[Name, Counter[Gender]] = defaultdict(Counter)
-    for name, pronoun in pairwise(references):
-        if name.name and pronoun.form == Form.HE_OR_SHE and pronoun.head - name.head <= PRONOUN_REACH:
-            is_subject, role = parse.deps[name.head].startswith("nsubj"), parse.deps[pronoun.head]
+    for named, pronoun in pairwise(references):
+        if named.name and pronoun.form == Form.HE_OR_SHE and pronoun.head - named.head <= PRONOUN_REACH:
+            is_subject, role = parse.deps[named.head].startswith("nsubj"), parse.deps[pronoun.head]
             if role in ("poss", "nsubj", "nsubjpass"):
-                votes[name.name][pronoun.gender] += 1 if not is_subject else 4 if role == "poss" else 2
+                votes[named.name][pronoun.gender] += 1 if not is_subject else 4 if role == "poss" else 2
     genders = {}
     for name in counts:
         listed, tally = name.gender, votes[name]
@@ -265,7 +265,7 @@ def _families(bearers: Mapping[Name, int], counts: Counter[Name]) -> dict[tuple[
         for name, _ in reversed(counts.most_common())
         if name.title in ("mr", "mrs")
     }
-    families = {}
+    families: dict[tuple[int, str], int] = {}
     for name, bearer in bearers.items():
         who, man, woman = bearer + 1, heads.get(("mr", name.surname)), heads.get(("mrs", name.surname))
         if man and woman and (name.title or len(name.words) > 1):

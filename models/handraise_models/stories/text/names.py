@@ -178,7 +178,9 @@ def _bearers(
             number
             for number, person in fitting.items()
             if person.last == last
-            and any(
+            # Sir Thomas Bertram is never Tom Bertram.
+            if name.title or first in person.firsts or not person.titles & {"sir", "lord"}
+            if any(
                 first == own or is_short_for(first, own) or is_short_for(own, first)
                 for own in (*person.firsts, person.husband)
             )

@@ -122,7 +122,7 @@ def _parsed(passages: Iterable[_Passage], advance: Callable[[int], None]) -> Ite
 
 
 def _columns(passage: _Passage, doc: "Doc") -> NDArray[np.uint64]:
-    columns: NDArray[np.uint64] = doc.to_array([*STRING_COLUMNS, "HEAD", "IDX", "SENT_START"])
+    columns = np.asarray(doc.to_array([*STRING_COLUMNS, "HEAD", "IDX", "SENT_START"]), np.uint64)
     if len(doc):
         offsets, opens = columns.view(np.int64).T[-2:]
         line_offsets = np.cumsum([0, *(len(piece) + 1 for piece in passage.pieces[:-1])])

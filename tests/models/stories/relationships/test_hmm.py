@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -75,7 +75,7 @@ def test_it_agrees_with_enumeration_when_globally_aware():
     overall = (1 - model.local_) * softmax(np.append(steps.mean(axis=0), 1) @ model.global_weights_)
 
     def score(path):
-        moves = [model.transitions_[a, b] * (1 if a == b else 0.8) for a, b in zip(path, path[1:], strict=False)]
+        moves = [model.transitions_[a, b] * (1 if a == b else 0.8) for a, b in pairwise(path)]
         chances = model.local_ * np.array([model.starts_[path[0]], *moves]) + overall[path]
         return np.log(chances).sum() + norm.logpdf(steps, model.means_[path], np.sqrt(model.variances_[path])).sum()
 

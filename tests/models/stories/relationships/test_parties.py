@@ -10,7 +10,8 @@ pytestmark = needs_parser
 HOUSEHOLD = """\
 Mr. Ashby said that dinner was late. Mrs. Ashby said nothing. Then Lizzy laughed, and Lizzy kissed her mother. \
 Later Brabantio called at the house, and Brabantio said that he was hungry. The old gardener bowed. \
-The old gardener left. I watched it all from the stairs, and I smiled.
+The old gardener left. Eleanor said nothing, and Eleanor wrote to her father. \
+I watched it all from the stairs, and I smiled.
 """
 
 
@@ -22,6 +23,8 @@ The old gardener left. I watched it all from the stairs, and I smiled.
         ("Mr. and Mrs. Ashby", {"Mr. Ashby", "Mrs. Ashby"}),
         ("Brabanzio", {"Brabantio"}),
         ("The Senator (Brabantio)", {"Brabantio"}),
+        ("Elinor", {"Eleanor"}),
+        ("Eleanor's father", {"her father"}),
         ("The Gardener", {"the old gardener"}),
         ("The narrator", {"the narrator"}),
         ("Napoleon", set()),
@@ -31,6 +34,13 @@ The old gardener left. I watched it all from the stairs, and I smiled.
 def test_it_matches_the_forms_of_a_cast_list(listed, found):
     story = story_of(HOUSEHOLD)
     assert {story.characters[who].name for who in Directory(story).find(listed).characters} == found
+
+
+def test_it_takes_the_hero_whom_the_text_never_names_for_its_narrator():
+    story = story_of("I met Tom, and I liked him. Tom said that I was late. I ran. Mary said so too, and I hid.")
+    pairs = Directory(story).find_pairs([("Crusoe", "Tom"), ("Mary", "Crusoe"), ("Crusoe", "Friday")])
+    assert [story.characters[who].name for who in pairs[0][0].characters] == ["the narrator"]
+    assert not pairs[2][1].characters
 
 
 @given(st.lists(st.sampled_from(["Mr.", "and", "of", "the", "Ashby", "(", ")", ",", "'s"]) | st.text(max_size=4)))

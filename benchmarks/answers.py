@@ -66,7 +66,7 @@ def ours(threads: Sequence[Thread], least: float) -> Finder:
     return find
 
 
-def tf_idf(threads: Sequence[Thread], posts: int | None, least: float = 0.0, **options: object) -> Finder:
+def tf_idf(threads: Sequence[Thread], posts: int | None, **options: object) -> Finder:
     def text(thread: Thread, posts: int | None) -> str:
         return "\n".join([thread.title, *(post.text for post in thread.posts[:posts])])
 
@@ -75,7 +75,7 @@ def tf_idf(threads: Sequence[Thread], posts: int | None, least: float = 0.0, **o
 
     def find(place: int) -> list[int]:
         cosines = topics @ words.transform([text(threads[place], 1)]).toarray()[0]
-        return [key for key in np.argsort(-cosines[:place])[:TOP].tolist() if cosines[key] > least]
+        return np.argsort(-cosines[:place])[:TOP].tolist()
 
     return find
 
@@ -90,7 +90,6 @@ def main() -> None:
         "TF-IDF, opening posts": tf_idf(threads, 1),
         "TF-IDF, whole topics": tf_idf(threads, None),
         "TF-IDF, whole topics, log counts, stop words": tf_idf(threads, None, **tuned),
-        "The same, only above a cosine of 0.2": tf_idf(threads, None, 0.2, **tuned),
     }
     # The weights and the threshold were chosen on the topics with even ids.
     held_out = np.array([int(threads[place].id) % 2 == 1 for place in links])

@@ -11,7 +11,7 @@ from benchmarks.installations import SMALL, Site, parse_options, small_and_large
 from benchmarks.measure import print_table, timings
 from handraise_models.bursts import find_bursts
 from handraise_models.progress import no_progress
-from handraise_store import alerts, answers, queue, questions
+from handraise_store import alerts, answers, questions, queue
 from handraise_store.accounts import User
 from handraise_store.members import Seat
 from handraise_worker.jobs.alert import alert_job

@@ -1,13 +1,13 @@
 """How alike two questions are: the cosine of their stems and word pairs, each weighed by its rarity in the course."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csc_array, csr_array, vstack
 
 from handraise_models.threads import Post, Thread
 from handraise_models.words import Hashes, Indices, fold, hash_words, join_hashes
@@ -93,7 +93,7 @@ def differ_in_number(title: str, other: str) -> bool:
 
 def cosines(bags: csr_array, rows: Indices) -> csr_array:
     """`[one of rows, one of rows]`, with each term's rarity taken from all the bags."""
-    chosen, rarity = bags[rows], _rarity(bags)
+    chosen, rarity = bags[rows], _rarity(np.bincount(bags.indices, minlength=_TERMS), bags.shape[0])
     chosen.data *= rarity[chosen.indices] / np.repeat(_lengths(chosen, rarity), np.diff(chosen.indptr))
     return chosen @ chosen.T
 
@@ -137,45 +137,45 @@ class Library:
         else:
             self._recent = recent
 
-    def search(self, question: csr_array, least: float = ENOUGH_EVIDENCE) -> Iterator[int]:
-        """The keys of the good matches for a one-row bag, the best first. A later `add` does not disturb them."""
-        settled, recent, rarity = self._settled, self._recent, self._rarity
-        probe = np.zeros(_TERMS, np.float32)
-        probe[question.indices] = question.data * rarity[question.indices] ** 2
+    def search(self, question: csr_array, least: float = ENOUGH_EVIDENCE) -> list[int]:
+        """The keys of the good matches for a one-row bag, the best first."""
+        settled, recent, rarity, terms = self._settled, self._recent, self._rarity, question.indices
         keys = np.append(settled.keys, recent.keys)
+        shared, strongest = np.zeros((2, len(keys)), np.float32)
+        for first_row, shelf in ((0, settled), (len(settled.keys), recent)):
+            held = shelf.bags[:, terms].tocoo()
+            evidence = held.data * (question.data * rarity[terms] ** 2)[held.col]
+            np.add.at(shared[first_row:], held.row, evidence)
+            np.maximum.at(strongest[first_row:], held.row, evidence)
         lengths = np.append(self._settled_lengths, _lengths(recent.bags, rarity))
-        shared = np.append(settled.bags @ probe, recent.bags @ probe)
         both_lengths = lengths * _lengths(question, rarity)
-        # Short texts reach a middling cosine by chance, so the bar rises only with the root of the two lengths.
-        needed, is_same = least * np.sqrt(both_lengths), shared >= SAME_QUESTION * both_lengths
-        offered = np.append(settled.offered & ~self._replaced, recent.offered)
-        close = np.flatnonzero(offered & (is_same | (shared > needed)))
-        best = close[np.argsort(-shared[close] / lengths[close] ** _LENGTH_PENALTY, kind="stable")[:_MAX_MATCHES]]
-
-        def is_no_coincidence(row: int) -> bool:
-            bags, place = (settled.bags, row) if row < len(settled.keys) else (recent.bags, row - len(settled.keys))
-            terms = slice(*bags.indptr[place : place + 2])
-            strongest = (bags.data[terms] * probe[bags.indices[terms]]).max()
-            return bool(shared[row] - _COINCIDENCE * strongest > needed[row])
-
-        return (int(keys[row]) for row in best if is_same[row] or is_no_coincidence(row))
+        is_same = shared >= SAME_QUESTION * both_lengths
+        # Short texts reach a middling cosine by chance, so this bar rises only with the root of the two lengths.
+        is_close = shared - _COINCIDENCE * strongest > least * np.sqrt(both_lengths)
+        good = np.flatnonzero((is_same | is_close) & np.append(settled.offered & ~self._replaced, recent.offered))
+        best = good[np.argsort(-shared[good] / lengths[good] ** _LENGTH_PENALTY, kind="stable")]
+        found: list[int] = keys[best[:_MAX_MATCHES]].tolist()
+        return found
 
     def _settle(self, shelf: "_Shelf") -> None:
-        self._settled, self._recent, self._replaced = shelf, _no_bags(), np.zeros(len(shelf.keys), bool)
-        self._rarity = _rarity(shelf.bags)
+        # Stored by term, so that a search reads only the question's own.
+        by_term = shelf.bags.tocsc()
+        self._rarity = _rarity(np.diff(by_term.indptr), len(shelf.keys))
         self._settled_lengths = _lengths(shelf.bags, self._rarity)
+        self._settled, self._recent = shelf._replace(bags=by_term), _no_bags()
+        self._replaced = np.zeros(len(shelf.keys), bool)
 
 
 class _Shelf(NamedTuple):
     keys: NDArray[np.int64]
-    bags: csr_array
+    bags: csr_array | csc_array
     offered: NDArray[np.bool_]
 
     def followed_by(self, other: "_Shelf", without: NDArray[np.bool_]) -> "_Shelf":
         kept = np.flatnonzero(~without)
         if not len(kept):
             return other
-        bags = vstack([self.bags[kept], other.bags], format="csr")
+        bags = vstack([self.bags.tocsr()[kept], other.bags], format="csr")
         return _Shelf(np.append(self.keys[kept], other.keys), bags, np.append(self.offered[kept], other.offered))
 
 
@@ -183,9 +183,9 @@ def _no_bags() -> _Shelf:
     return _Shelf(np.empty(0, np.int64), unpack([]), np.empty(0, bool))
 
 
-def _rarity(bags: csr_array) -> Weights:
-    holders = np.bincount(bags.indices, minlength=_TERMS).astype(np.float32)
-    rarity: Weights = np.log(np.float32(bags.shape[0] + _IMAGINED_THREADS) / (holders + 1))
+def _rarity(holders: NDArray[np.integer], n_texts: int) -> Weights:
+    """`holders` says how many of the texts have each term."""
+    rarity: Weights = np.log(np.float32(n_texts + _IMAGINED_THREADS) / (holders.astype(np.float32) + 1))
     return rarity
 
 

@@ -111,7 +111,7 @@ class _CourseLibrary:
         self._library = Library()
         self._lock = threading.Lock()
 
-    def search(self, session: Session, asked: bytes) -> Iterator[int]:
+    def search(self, session: Session, asked: bytes) -> list[int]:
         with self._lock:
             for course_id in self._read_up_to:
                 self._catch_up(session, course_id)

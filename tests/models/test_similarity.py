@@ -82,7 +82,7 @@ def test_it_takes_the_last_student_post_as_the_question_of_an_announcement():
 def test_it_shows_no_match_that_rests_on_one_word():
     library = Library()
     library.add([1, 2], bags("Assignment extension for illness", "Histogram plots"), [True, True])
-    assert list(library.search(bags("Plotting histograms in the assignment"))) == [2]
+    assert library.search(bags("Plotting histograms in the assignment")) == [2]
 
 
 @pytest.mark.parametrize("others", [0, 100])
@@ -90,8 +90,15 @@ def test_it_replaces_a_bag_however_many_it_holds(others):
     library = Library()
     library.add(range(10, 10 + others), bags(*(f"topic {n}" for n in range(others))), [True] * others)
     library.add([1, 2], bags("median formula", "median formula"), [True, False])
-    assert list(library.search(bags("median formula"))) == [1]
+    assert library.search(bags("median formula")) == [1]
     library.add([1, 2, 10], bags("parking", "median formula", "parking"), [True] * 3)
-    assert list(library.search(bags("median formula"))) == [2]
+    assert library.search(bags("median formula")) == [2]
     assert sorted(library.search(bags("parking"))) == [1, 10]
     assert 10 not in library.search(bags("topic 0"))
+
+
+def test_it_finds_nothing_for_an_empty_question_or_in_an_empty_library():
+    library = Library()
+    assert library.search(bags("median")) == []
+    library.add([1, 2], bags("median", ""), [True, True])
+    assert library.search(bags("")) == []

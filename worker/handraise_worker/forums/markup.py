@@ -12,9 +12,10 @@ IMAGE = "[image]"
 _PIECE = re.compile(r"(?:<[^<]*+|[^<]++){1,1000}+")
 _ENORMOUS_TAG = re.compile(r"<([a-zA-Z]\w*+)\s[^<>]{4000,}+>")
 
-_PARAGRAPH_EDGE = re.compile(r"</?(?:p|div|pre|h[1-6]|[uod]l|table|blockquote|aside|details|summary|hr)\b", re.I)
+_PARAGRAPH_EDGE = re.compile(r"<(?=/?(?:p|div|pre|h[1-6]|[uod]l|table|blockquote|aside|details|summary|hr)\b)", re.I)
 _LINE_START = re.compile(r"\s?(<(?:br|li|tr|d[dt])\b[^<>]*+>)\n?", re.I)
-_CELL_END = re.compile(r"</t[dh]>", re.I)
+_CELL_END = re.compile(r"<(?=/t[dh]>)", re.I)
+_MORE_THAN_PARAGRAPHS = re.compile(r"<(?!/?p>)")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 _NOT_OWN_WORDS = "blockquote, aside.quote, script, style, svg, .lightbox .meta"
@@ -51,12 +52,20 @@ def read_html(html: str) -> Words:
 
 
 def _read_piece(html: str, words: Words) -> str:
-    html = _LINE_START.sub(r"\n\1", html)
-    html = _PARAGRAPH_EDGE.sub(r"\n\n\g<0>", html)
-    html = _CELL_END.sub(r" \g<0>", html)
+    # Most posts are bare paragraphs, and searching them for anything else costs more than parsing does.
+    is_rich = _MORE_THAN_PARAGRAPHS.search(html)
+    if is_rich:
+        html = _CELL_END.sub(" <", _LINE_START.sub(r"\n\1", html))
+    html = _PARAGRAPH_EDGE.sub("\n\n<", html)
     body = LexborHTMLParser(f"<body>{html}".encode(errors="replace")).body
     if body is None:
         return ""
+    if is_rich:
+        _keep_own_words(body, words)
+    return body.text()
+
+
+def _keep_own_words(body: LexborNode, words: Words) -> None:
     # Innermost first, so that no node is touched after its ancestor has gone.
     for node in reversed(body.css(_NOT_OWN_WORDS)):
         if node.tag == "aside" and not _is_quoted(node):
@@ -70,7 +79,6 @@ def _read_piece(html: str, words: Words) -> str:
             node.replace_with((node.attrs.get("alt") or " ") if is_emoji else IMAGE)
         else:
             words.mentions.insert(0, node.attrs.get("data-mention") or node.text().strip().removeprefix("@"))
-    return body.text()
 
 
 def _is_quoted(node: LexborNode) -> bool:

@@ -31,7 +31,7 @@ def test_the_discourse_archive_has_its_twins_posts_and_the_notices_that_the_twin
     with tarfile.open(shared("data/forums/raw/discourse-help.tar.xz"), "r|xz") as archive:
         for topic in islice(filter(tarfile.TarInfo.isfile, archive), 500):
             archive.extract(topic, tmp_path, filter="data")
-    # The twin keeps regular posts only, so it also lacks a moderator's post and a topic that has no other kind.
+    # The twin keeps people's regular posts only, so it also lacks a moderator's post and the system user's topic.
     expected = {"extra notice": 5, "extra post": 1, "extra thread": 1}
     assert differences("discourse-help", ImportOptions(), sample=tmp_path) == expected
 

@@ -47,7 +47,8 @@ class Export:
             if _STARTS_AS_RECORDS.match(file.head):
                 yield from self._records(file)
             elif _JSON_NAME.search(file.name) and _is_broken_json(file):
-                raise HandraiseError(f"{file.name}: it is empty or is not JSON. The file may be damaged or cut short")
+                cause = "it does not start with JSON. Remove any text above it" if file.head.strip() else "it is empty"
+                raise HandraiseError(f"{file.name}, line 1: {cause}. The file may be damaged or cut short")
             elif openedx.holds_roles(file):
                 yield from ((file.name, member) for member in openedx.read_roles(file))
             else:

@@ -1,5 +1,8 @@
 """The `handraise` command. Each group of commands is imported only when one of them runs."""
 
+import atexit
+import gc
+
 import click
 
 from handraise.cli.lazy import LazyGroup
@@ -35,3 +38,5 @@ COMMANDS = {
 @click.version_option(package_name="handraise")
 def main() -> None:
     """Find the course forum threads that need an instructor."""
+    # Searching the imported modules for cycles on the way out would take a quarter of a short command's time.
+    atexit.register(gc.freeze)

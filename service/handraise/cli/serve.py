@@ -1,5 +1,6 @@
 """Commands that run the dashboard."""
 
+import gc
 import os
 import socket
 import sys
@@ -76,6 +77,7 @@ def run_dashboard(app: Installation, listener: socket.socket, greeting: str) -> 
         clear_untrusted_proxy_headers=False,
     )
     ticking = None if app.settings.broker_url else start_ticking(app, EmbeddedRunner(app))
+    gc.freeze()  # Or a full collection of the imported modules stalls a request now and then.
     say(greeting)
     server.run()
     if ticking:

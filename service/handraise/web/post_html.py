@@ -21,6 +21,8 @@ _MAX_LENGTH, _MAX_TAGS = 50_000, 2000
 _TAG = re.compile(r'(<(?:[^>"]|"[^"]*")*+>)')
 _ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 _HEADING = re.compile(r"<(/?)h[1-6]>")
+# From Thai onward, scripts mostly have no spaces, and so no word boundary to look for.
+_SPACED_LETTER = r"(?=[\0-\u0dff])\w"
 _LINK = '<a href="{}" rel="noopener noreferrer" target="_blank">{}</a>'
 
 
@@ -69,10 +71,11 @@ def _image_as_link(tag: str, in_link: bool) -> Markup:
 
 
 def _pattern(words: Sequence[str]) -> re.Pattern[str] | None:
-    # Scripts without spaces have no word boundary to look for.
-    either = (rf"(?<![^\W\u0e00-\uffff]){re.escape(word)}(?![^\W\u0e00-\uffff])" for word in words)
-    spaceless = (re.escape(word) for word in words if word[0] >= "\u0e00")
-    return re.compile(f"({'|'.join([*either, *spaceless])})", re.IGNORECASE) if words else None
+    if not words:
+        return None
+    whole = f"(?<!{_SPACED_LETTER})(?:{'|'.join(map(re.escape, words))})(?!{_SPACED_LETTER})"
+    anywhere = (re.escape(word) for word in words if not re.match(_SPACED_LETTER, word))
+    return re.compile(f"({'|'.join([whole, *anywhere])})", re.IGNORECASE)
 
 
 def _marked(text: str, pattern: re.Pattern[str] | None) -> Markup:

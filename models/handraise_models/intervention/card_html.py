@@ -9,13 +9,14 @@ from handraise_models.intervention.card import ModelCard
 from handraise_models.intervention.cuts import PostKey
 from handraise_models.plots import heat_map, line_chart, percent, templates
 
-_MOST_CURVES = 4
+_MOST_BASELINES = 3
 
 
 def render_card(card: ModelCard, post_texts: Mapping[PostKey, str]) -> Markup:
     """`post_texts` holds those of `card.typical_posts()` that still exist. Everything is escaped."""
     shares = np.linspace(0, 1, len(card.figures[0].gains)).tolist()
-    curves = {row.ranker: list(zip(shares, row.gains, strict=True)) for row in card.figures[:_MOST_CURVES]}
+    own, *others = card.figures
+    curves = {row.ranker: list(zip(shares, row.gains, strict=True)) for row in [own, *others[-_MOST_BASELINES:]]}
     gains_plot = line_chart(
         "The share of answered posts found, against the share of the list read",
         curves,

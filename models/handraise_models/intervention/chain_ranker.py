@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handraise_models.chains.batch import Floats, Indices
+from handraise_models.chains.inference import last_scores
 from handraise_models.chains.models import GCM, LCMM, Chains, Lattice, Weights
 from handraise_models.intervention.base import Arrays, Explanation, Ranker, prefixed, under
 from handraise_models.intervention.evidence import Evidence
@@ -55,11 +56,15 @@ class ChainRanker(Ranker):
         return np.column_stack([chain, trees, np.ones(len(chains))])
 
     def categories(self, features: Features) -> tuple[Indices, Floats]:
-        """The latent category of each cut's last post, and how clearly its own features point to it."""
+        """The latent category that each cut's last post favours more than the other cuts' do, and by how much.
+
+        The best path would not do: with its ending it repeats the decision, and without, one category takes nearly all.
+        """
         lattice = Lattice(features.chains(self.typical), self.weights)
-        states = CHAIN_MODELS[self.name].states(lattice)[lattice.batch.lasts]
-        scores = lattice.emissions[lattice.batch.lasts]
-        return states, scores[np.arange(len(states)), states] - scores.mean(axis=1)
+        scores = last_scores(lattice.emissions, lattice.transitions, lattice.batch)
+        scores = scores - scores.mean(axis=1, keepdims=True)
+        scores -= scores.mean(axis=0)
+        return scores.argmax(axis=1), scores.max(axis=1)
 
     def explanations(self, windows: Windows) -> list[Explanation]:
         return explain(self._evidence(Features(windows, self.urgency)))

@@ -79,7 +79,7 @@ def compare(
         described = ranker if name == names[0] else described
     progress("Training forward in time", len(scores) * len(folds), len(scores) * len(folds))
     scores[STARTER] = [starter.score(test.cuts) for test in tests]
-    pooled = {name: np.concatenate(each) for name, each in scores.items()}
+    pooled = {name: np.concatenate(scores[name]) for name in (names[0], STARTER)}
     scores[UNANSWERED_FIRST] = [unanswered_first(test.cuts) for test in tests]
 
     tested = decisions.take(np.any([fold.tested for fold in folds], axis=0))

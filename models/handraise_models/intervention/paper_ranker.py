@@ -12,7 +12,7 @@ from handraise_models.intervention.base import Arrays, Ranker, prefixed, under
 from handraise_models.intervention.paper_features import CHAIN_LENGTH, PaperFeatures
 from handraise_models.intervention.windows import Windows
 
-PAPER_MODELS = ("paper-lcmm", "paper-gcm", "paper-lr", "paper-tree")
+PAPER_MODELS = ("paper-lcmm", "paper-gcm", "paper-tree", "paper-lr")
 
 
 class Scaling(NamedTuple):

@@ -72,7 +72,7 @@ def retrain(
     }
     results = [figures(name, [(tested, each)]) for name, each in scores.items()]
     progress("Learning from the latest posts", 0, None)
-    ranker = trainer.learn(np.ones(len(decisions)), candidate)
+    ranker = trainer.learn(trainer.importance(np.ones(len(decisions), bool)), candidate)
     traits, categories = describe_categories(ranker, decisions)
     card = ModelCard(
         model=ranker.name,

@@ -23,6 +23,7 @@ _BLEND_SPREAD = np.array([0.08, 0.08, 0.25])
 _FEWEST_USES = 2
 _FEWEST_USES_IN_A_CHAIN = 20
 _COMMON_SHARE = 0.1
+_RUNS_FOR_HALF_TRUST = 20
 
 
 @dataclass(frozen=True)
@@ -66,14 +67,29 @@ class Trainer:
         """Learn from the earlier of the known decisions, choose the blend on the later ones, then learn from all."""
         self.progress("Training", 0, 2)
         earlier, later = self.decisions.split(known, TUNING_SHARE)
-        draft = self.learn(earlier.astype(float))
+        draft = self.learn(self.importance(earlier))
         margins = draft.margins(self.features, self.chains)[later]
         spread = _BLEND_SPREAD * (draft.blend[0], self.recipe.name == "blend", 1)
         draft = replace(draft, blend=calibrate(margins, self.targets[later], draft.blend, spread))
         self.progress("Training", 1, 2)
-        ranker = self.learn(known.astype(float), draft)
+        ranker = self.learn(self.importance(known), draft)
         self.progress("Training", 2, 2)
         return ranker
+
+    def importance(self, known: Mask) -> Floats:
+        """How much each decision counts. A short history counts for little, so that it barely moves the base ranker.
+
+        One staff post answers a whole run of posts in its thread, so a history is as long as it has runs of each kind.
+        """
+        windows, rows = self.features.windows, np.flatnonzero(known)
+        rows = rows[np.argsort(windows.last[rows], kind="stable")]
+        answered = self.decisions.answered[rows]
+        starts = np.diff(2 * windows.opening[rows] + answered, prepend=-1) != 0
+        n_runs = np.bincount(answered[starts], minlength=2).min() + 1
+        trust, run = 1 / (1 + (_RUNS_FOR_HALF_TRUST / n_runs) ** 3), np.cumsum(starts)
+        importance = np.zeros(len(known))
+        importance[rows] = trust / np.bincount(run)[run] ** (1 - trust)
+        return importance
 
     def score(self, ranker: ChainRanker) -> Floats:
         """The scores of all the decisions, by a ranker that this trainer made."""

@@ -70,6 +70,16 @@ def test_it_learns_a_word_that_the_starter_never_saw_and_says_so():
     assert explanation.words[0] == "zebra"
 
 
+def test_it_barely_moves_for_many_posts_that_a_few_replies_answered():
+    def megathread(number, word, *reply):
+        return thread(*(student(n, f"s{n}", hours=n / 10, text=f"{word} notes") for n in range(60)), *reply, id=number)
+
+    threads = [megathread(n, "zebra", staff(99, hours=7)) if n % 2 else megathread(n, "otter") for n in range(4)]
+    ranker = fit_ranker(label_posts(threads, NOON + timedelta(days=9)))
+    cuts = [lone_post("zebra notes"), lone_post("otter notes")]
+    assert np.diff(ranker.score(cuts)) == pytest.approx(np.diff(starter_ranker().score(cuts)), abs=0.01)
+
+
 def test_it_marks_whole_words_in_a_script_without_spaces():
     ranker = fit_ranker(label_history(habitual_history(150, favourite="斑马")))
     (explanation,) = ranker.explain([lone_post("这是斑马的笔记")])

@@ -2,8 +2,13 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.stories import narrative_continuation, narrative_descriptors, narrative_events, narrative_personas
-from benchmarks.stories.narrative_speed import speed
+from benchmarks.stories import (
+    narrative_continuation,
+    narrative_descriptors,
+    narrative_events,
+    narrative_personas,
+    narrative_speed,
+)
 from benchmarks.stories.rows import Row
 
 BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
@@ -15,5 +20,7 @@ BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
     "next-sentence": narrative_continuation.next_sentence,
     "endings": narrative_continuation.endings,
     "story-filter": narrative_continuation.story_filter,
-    "narrative-speed": speed,
+    "books-training": narrative_speed.training_on_books,
+    "plots-training": narrative_speed.training_on_plots,
+    "writing-turn": narrative_speed.writing_turn,
 }

@@ -18,34 +18,19 @@ TURNS = 100
 SENTENCES_SO_FAR = 10
 
 
-def speed() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        for command, corpus, *options in [
-            ("descriptors", "books"),
-            ("personas", "books"),
-            ("personas", "film-plots"),
-            ("chains", "film-plots"),
-            ("write", "film-plots", "--train", Path(folder) / "reranker"),
-        ]:
-            for _ in parse_texts([row["text"] for row in records(corpus)]):
-                pass  # Fills the cache.
-            # `write` would wait for a writer, so every command gets an empty standard input.
-            run = run_process(
-                [
-                    "sh",
-                    "-c",
-                    'exec "$@" </dev/null',
-                    "sh",
-                    HANDRAISE,
-                    "story",
-                    command,
-                    DATA / f"{corpus}.jsonl.gz",
-                    *options,
-                ]
-            )
-            result = f"{run.seconds:.0f} s, {run.peak_megabytes:,.0f} MB"
-            yield Row(f"Training `story {command}`, {corpus}", "time and memory", result, "", target="600 s, 4 GB")
+def training_on_books() -> Iterator[Row]:
+    yield _training("descriptors", "books")
+    yield _training("personas", "books")
 
+
+def training_on_plots() -> Iterator[Row]:
+    yield _training("personas", "film-plots")
+    yield _training("chains", "film-plots")
+    with tempfile.TemporaryDirectory() as folder:
+        yield _training("write", "film-plots", "--train", Path(folder) / "reranker")
+
+
+def writing_turn() -> Iterator[Row]:
     writer = StoryWriter(list(stories(records("film-plots"))), Reranker.load(NEXT_SENTENCE))
     told = [sentence for row in records("story-cloze") for sentence in row["sentences"]]
     turns = (told[start : start + SENTENCES_SO_FAR] for start in range(TURNS))
@@ -57,3 +42,13 @@ def speed() -> Iterator[Row]:
         "",
         target="200 ms",
     )
+
+
+def _training(command: str, corpus: str, *options: object) -> Row:
+    for _ in parse_texts([row["text"] for row in records(corpus)]):
+        pass  # Fills the cache.
+    # `write` would wait for a writer, so every command gets an empty standard input.
+    without_input = ["sh", "-c", 'exec "$@" </dev/null', "sh"]
+    run = run_process([*without_input, HANDRAISE, "story", command, DATA / f"{corpus}.jsonl.gz", *options])
+    result = f"{run.seconds:.0f} s, {run.peak_megabytes:,.0f} MB"
+    return Row(f"Training `story {command}`, {corpus}", "time and memory", result, "", target="600 s, 4 GB")

@@ -85,10 +85,11 @@ class Personas(StoryEstimator):
         rng = np.random.default_rng(self.random_state)
         scores, stories = self._log_likelihoods(self._counts(portraits), self._authors(portraits)), _stories(portraits)
         personas = scores.argmax(axis=1)
-        return np.mean([self._gibbs_sweep(scores, stories, personas, rng) for _ in range(_SWEEPS)], axis=0)
+        sweeps = [self._gibbs_sweep(scores, stories, personas, rng) for _ in range(_SWEEPS)]
+        return np.asarray(np.mean(sweeps, axis=0))
 
     def predict(self, portraits: Sequence[Portrait]) -> Indexes:
-        return self.predict_proba(portraits).argmax(axis=1)
+        return np.asarray(self.predict_proba(portraits).argmax(axis=1))
 
     def _learn_word_classes(self, portraits: Sequence[Portrait], rng: np.random.Generator) -> None:
         uses = Counter(word for portrait in portraits for word in {word for _, word in portrait.words})
@@ -142,7 +143,7 @@ class Personas(StoryEstimator):
         """Of each character's words under each persona, less the terms that no persona changes."""
         normalisers = np.log(self._factors()[2])[:, authors]
         effects: Floats = counts @ self.persona_effects_.reshape(self.n_personas, -1).T
-        return effects - np.einsum("cr,rcp->cp", _role_totals(counts), normalisers)
+        return np.asarray(effects - np.einsum("cr,rcp->cp", _role_totals(counts), normalisers))
 
     def _refit_effects(self, counts: sparse.csr_array, authors: Indexes, personas: Indexes) -> None:
         """Coordinate ascent. With the normalisers held still, each effect has a closed form."""

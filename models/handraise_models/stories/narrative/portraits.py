@@ -35,11 +35,11 @@ def find_portraits(story: Story) -> dict[int, Portrait]:
     parse = story.parse
     described = [character for character in story.cast if len(tokens[character]) >= FEWEST_WORDS]
     taken = {token for found in tokens.values() for _, token in found} | story.character_at.keys()
-    for sentence, characters in zip(parse.sentences, story.sentence_characters, strict=True):
+    for sentence, present in zip(parse.sentences, story.sentence_characters, strict=True):
         setting = [
             ("setting", token) for token in sentence if parse.pos[token] in ("NOUN", "ADJ") and token not in taken
         ]
-        for character in characters:
+        for character in present:
             tokens[character] += setting
     return {
         character: Portrait(

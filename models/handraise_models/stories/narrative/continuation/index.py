@@ -68,7 +68,8 @@ class SentenceIndex:
             for term in dict.fromkeys(_terms(parse, tokens))
         ]
         found = self._searcher.search(Query.boolean_query(clauses), limit=count, count=False).hits
-        return [Hit(*self._places[self._searcher.doc(address)["place"][0]], score) for score, address in found]
+        places = [(self._places[self._searcher.doc(address)["place"][0]], score) for score, address in found]
+        return [Hit(story, sentence, score) for (story, sentence), score in places]
 
 
 def _is_worth_offering(parse: Parse, tokens: range) -> bool:

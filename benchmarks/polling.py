@@ -67,6 +67,8 @@ class Campus:
 
     def note_arrivals(self) -> None:
         """A post has arrived when it is scored and judged, and its thread has a row in the queue."""
+        if not self.on_their_way:
+            return
         key = (StoredPost.course_id, StoredPost.external_id)
         ranked = select(*key).join(Score).join(StoredThread, StoredThread.id == StoredPost.thread_id)
         ranked = ranked.where(Score.verdict.is_not(None), StoredThread.place.is_not(None))
@@ -136,13 +138,13 @@ def main(courses: int, n_forums: int, every: int, rounds: int, posts_per_second:
         first_read = time.monotonic() - started
         click.echo(f"First read: {first_read:.0f} s", err=True)
 
-        samples, requests = [usage(deployment)], campus.requests()
-        time.sleep(every)
-        polls = campus.requests() - requests
-        for rate in [None] + [posts_per_second] * rounds + [0]:
-            if rate is not None:
-                post_for(campus, every, rate)
+        samples = [usage(deployment)]
+        # One interval lets the last posts arrive, and the one after it is quiet.
+        for rate in [posts_per_second] * rounds + [0, 0]:
+            requests = campus.requests()
+            post_for(campus, every, rate)
             samples.append(usage(deployment))
+        polls = campus.requests() - requests
         wait_until(lambda: campus.note_arrivals() or not campus.on_their_way, "every post is in the queue", pause=0.5)
 
     delays, limit = np.array(campus.delays), every + SLACK_SECONDS
@@ -157,7 +159,7 @@ def main(courses: int, n_forums: int, every: int, rounds: int, posts_per_second:
     cpu, memory = zip(*samples, strict=True)
     costs = []
     for part in memory[0]:
-        quiet, busy = cpu[1][part] - cpu[0][part], cpu[-1][part] - cpu[1][part]
+        quiet, busy = cpu[-1][part] - cpu[-2][part], cpu[-2][part] - cpu[0][part]
         per_post = max(busy - quiet * (rounds + 1), 0) / len(delays)
         sizes = [f"{sample[part]:.0f}" for sample in memory[1 :: max(1, rounds // 5)]]
         costs.append((part, f"{1000 * quiet / polls:.1f}", f"{1000 * per_post:.1f}", ", ".join(sizes)))

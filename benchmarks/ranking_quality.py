@@ -2,10 +2,9 @@
 
 import runpy
 import shlex
-import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,9 +12,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.measure import HANDRAISE, SHARED, print_table
-from handraise_models.intervention.evaluation import compare, forward_folds
+from handraise_models.intervention.chain_ranker import CHAIN_MODELS
+from handraise_models.intervention.evaluation import compare
 from handraise_models.intervention.fitting import fit_ranker, too_little
 from handraise_models.intervention.labels import Decisions, label_history
+from handraise_models.intervention.paper_ranker import PAPER_MODELS
 from handraise_models.intervention.ranker import MODEL_NAMES, Ranker
 from handraise_models.intervention.starter import URGENT, RatedPost, build_starter, read_rated_posts
 from handraise_models.thread_file import read_threads
@@ -54,39 +55,34 @@ def with_mean(name: str, figures: list[float]) -> list[str]:
     return [name, *(f"{figure:.3f}" for figure in [*figures, np.mean(figures)])]
 
 
-def yardstick() -> None:
-    """The yardstick's own folds and labels, through the command line. Its references do not change, so are left out."""
+def by_yardstick(title: str, models: Sequence[str], fit_options: str = "") -> None:
+    """The yardstick's own folds and labels, through the command line. Its references never change, so are skipped."""
     tool = runpy.run_path(str(SHARED / "tools/yardstick.py"))
     tool["measure"].__globals__["reference_scores"] = lambda past, test: {}
+    add_options = f'[ "$1" = fit ] && set -- "$@" {fit_options}; exec "$0" "$@"'
 
     def measure(model: str, forum: str) -> float:
-        command = shlex.join(["env", f"HANDRAISE_STARTER={folder}/{forum}", HANDRAISE])
+        starter = Path(folder, forum)
+        starter.write_bytes(starter_without(forum).to_bytes())
+        command = shlex.join(["env", f"HANDRAISE_STARTER={starter}", "sh", "-c", add_options, HANDRAISE])
         options = Namespace(command=command, model=model, cold=model == "starter", references_only=False)
         return tool["measure"](options, tool["read"](FORUMS[forum]))["handraise"]["auc"]
 
     with tempfile.TemporaryDirectory() as folder:
-        for forum in FORUMS:
-            Path(folder, forum).write_bytes(starter_without(forum).to_bytes())
-        rows = (with_mean(model, [measure(model, forum) for forum in FORUMS]) for model in ("starter", *MODEL_NAMES))
-        print_table("AUC by the yardstick", ["Model", *FORUMS, "Mean"], rows)
+        rows = (with_mean(model, [measure(model, forum) for forum in FORUMS]) for model in models)
+        print_table(title, ["Model", *FORUMS, "Mean"], rows)
 
 
-def categories() -> None:
-    def measure(model: str, n_states: int, forum: str) -> float:
-        decisions, base = decisions_of(forum), starter_without(forum)
-        return np.mean(
-            [
-                auc(fit_ranker(decisions.take(known), model, base=base, n_states=n_states), decisions.take(tested))
-                for known, tested in forward_folds(decisions)
-            ]
-        )
+def chains() -> None:
+    by_yardstick("AUC", ["starter", *CHAIN_MODELS])
 
-    rows = (
-        with_mean(f"{model}, {n_states}", [measure(model, n_states, forum) for forum in FORUMS])
-        for model in ("lcmm", "gcm")
-        for n_states in (1, 3)
-    )
-    print_table("AUC by the number of categories", ["Model, categories", *FORUMS, "Mean"], rows)
+
+def one_category() -> None:
+    by_yardstick("AUC with one category", ["lcmm", "gcm"], "--categories 1")
+
+
+def published() -> None:
+    by_yardstick("AUC of the published models", PAPER_MODELS)
 
 
 def short_histories() -> None:
@@ -130,12 +126,11 @@ def replay() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (yardstick, categories, short_histories, urgency, replay)}
+    parts = {part.__name__: part for part in (chains, urgency, published, one_category, short_histories, replay)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for name in parser.parse_args().only:
         parts[name]()
-        sys.stdout.flush()
 
 
 if __name__ == "__main__":

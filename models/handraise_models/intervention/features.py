@@ -25,6 +25,7 @@ _STAFF_FADING = 0.7  # What a staff post's presence is multiplied by with each l
 _DEADLINE_REACH = 2 * DAY
 _CONTEXT_WEIGHT = 0.5  # The wording of the opening and previous posts says less than the post's own.
 _EXCHANGE_WEIGHT = 1.5
+_BRIEF_WORDS = 20
 
 Columns = dict[str, NDArray[Any]]
 
@@ -177,8 +178,9 @@ def _exchange(columns: Columns, staff_gap: Floats) -> Columns:
     asks = columns["question_mark"] + columns["asks"] > 0
     needs = asks | (sum(columns[cue] for cue in ("broken", "still", "same", "confused", "help")) > 0)
     after_staff, with_staff, by_asker = columns["after_staff"], columns["staff_took_part"], columns["by_asker"]
+    brief = ~columns["opens"] & (np.expm1(columns["length"]) < _BRIEF_WORDS)
     marks = {
-        "signs_off": (columns["thanks"] + columns["solved"] > 0) & ~needs,
+        "signs_off": ((columns["thanks"] + columns["solved"] > 0) & ~needs) * np.where(brief, 2.0, 0.5),
         "blocks_graded_work": (columns["broken"] > 0) & (columns["graded"] > 0),
         "chats_near_staff": with_staff & ~needs,
         "asks_after_staff": after_staff & asks,

@@ -40,7 +40,7 @@ RECIPE = Recipe(
 COMMON_SENSE = {
     "asks": 0.1, "help": 0.2, "staff": 0.3, "broken": 0.3, "confused": 0.2, "graded": 0.2, "same": 1.0, "still": 1.0,
     "solved": -1.2, "thanks": -0.2, "introduction": -0.6, "advice": -0.3, "deadline": 0.3,
-    "blocks_graded_work": 1.0, "signs_off": -0.3, "chats_near_staff": -0.2,
+    "blocks_graded_work": 1.0, "signs_off": -0.6, "chats_near_staff": -0.2,
 }  # fmt: skip
 """Log-odds that the weights start from. The shared forums have no deadlines and few posts with some of the cues."""
 

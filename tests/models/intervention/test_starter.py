@@ -35,6 +35,10 @@ MORE_AND_LESS_URGENT = {
         opening("Final exam is broken", "The exam page shows an error and will not let me submit. It is due tonight."),
         opening("Week 2", "How do I get the mean in part two?"),
     ),
+    "peers' chat, closing thanks after staff": (
+        after(QUESTION, PEER, text="I used a list there.", author="cy"),
+        after(QUESTION, ANSWER, text="Perfect, thanks."),
+    ),
     "question, remark after staff": (
         last_cut(thread(QUESTION, title="Problem 2")),
         after(QUESTION, ANSWER, text="To me they are just tools.", author="ben"),

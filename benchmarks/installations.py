@@ -3,15 +3,17 @@
 import argparse
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import psycopg2
 from sqlalchemy import make_url
 
 from benchmarks.large_course import invented_threads
+from benchmarks.measure import print_table
 from handraise_models.progress import no_progress
 from handraise_store import courses
 from handraise_worker.installation import Installation, open_installation
@@ -22,6 +24,8 @@ from tests.support.postgres import Postgres
 SLUG = "invented"
 SMALL = 1_000
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
+_TURNS = 50
+_RATIO_TARGET = 1.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,17 @@ def small_and_large(options: argparse.Namespace) -> Iterator[tuple[str, Site, Si
                 server = options.postgres or stack.enter_context(Postgres(durable=True)).url("postgres")
             small, large = (stack.enter_context(_site(size, folder, server)) for size in (SMALL, options.threads))
             yield DATABASES[kind], small, large
+
+
+def print_growth(title: str, threads: int, on_small: Callable[[], float], on_large: Callable[[], float]) -> None:
+    """Each call returns its seconds. Taking turns gives both the same share of whatever else the machine does."""
+    few, many = map(median, zip(*((on_small(), on_large()) for _ in range(_TURNS)), strict=True))
+    verdict = "met" if many / few <= _RATIO_TARGET else "missed"
+    print_table(
+        f"{title}, median of {_TURNS}",
+        (f"{SMALL:,} threads", f"{threads:,} threads", "Ratio", "Target", ""),
+        [(f"{few * 1000:.1f} ms", f"{many * 1000:.1f} ms", f"{many / few:.2f}x", f"{_RATIO_TARGET}x", verdict)],
+    )
 
 
 @contextmanager

@@ -7,9 +7,10 @@ import random
 import tempfile
 import time
 import uuid
+from functools import partial
 from statistics import median
 
-from benchmarks.installations import SLUG, SMALL, Site, parse_options, small_and_large
+from benchmarks.installations import SLUG, SMALL, Site, parse_options, print_growth, small_and_large
 from benchmarks.measure import HANDRAISE, print_table, run_process
 from handraise_models.progress import no_progress
 from handraise_models.threads import Post
@@ -17,9 +18,7 @@ from handraise_store import members, queue, threads
 from handraise_worker.jobs.push import push_threads
 from handraise_worker.jobs.score import score_job
 
-_POSTS = 40
 _STARTS = 7
-_RATIO_TARGET = 1.5
 
 
 def rescoring_seconds(site: Site, draw: random.Random) -> float:
@@ -50,15 +49,8 @@ def command_row(site: Site, target: float, *words: str) -> tuple[str, str, str, 
 def main() -> None:
     options, draw = parse_options(__doc__), random.Random(0)
     for database, small, large in small_and_large(options):
-        # Taking turns gives both sizes the same share of whatever else the machine does.
-        pairs = [(rescoring_seconds(small, draw), rescoring_seconds(large, draw)) for _ in range(_POSTS)]
-        few, many = map(median, zip(*pairs, strict=True))
-        verdict = "met" if many / few <= _RATIO_TARGET else "missed"
-        print_table(
-            f"Rescoring after one post, {database}, median of {_POSTS}",
-            (f"{SMALL:,} threads", f"{options.threads:,} threads", "Ratio", "Target", ""),
-            [(f"{few * 1000:.1f} ms", f"{many * 1000:.1f} ms", f"{many / few:.2f}x", f"{_RATIO_TARGET}x", verdict)],
-        )
+        rescorings = (partial(rescoring_seconds, site, draw) for site in (small, large))
+        print_growth(f"Rescoring after one post, {database}", options.threads, *rescorings)
         print_table(
             f"Whole commands, {options.threads:,} threads, {database}, median of {_STARTS}",
             ("Command", "Time", "Target", ""),

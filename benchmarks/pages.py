@@ -17,7 +17,7 @@ import httpx2
 import msgspec
 from werkzeug.security import generate_password_hash
 
-from benchmarks.installations import SLUG, SMALL, Site, parse_options, small_and_large
+from benchmarks.installations import SLUG, Site, parse_options, print_growth, small_and_large
 from benchmarks.large_course import COHORTS, FORUMS, invented_threads, vocabulary
 from benchmarks.measure import HANDRAISE, print_table
 from handraise_store import accounts, jobs, members, queue, tokens
@@ -27,7 +27,6 @@ from handraise_worker.jobs import kinds
 
 _REQUESTS = 60
 _SLOW_REQUESTS = 20
-_RATIO_TARGET = 1.5
 _PASSWORD = "a password for benchmarks"
 
 
@@ -172,14 +171,7 @@ def main() -> None:
             lead = Visitor(large, address, [])
             with served(small) as small_address:
                 of_small = Visitor(small, small_address, [])
-                pairs = [(of_small.queue(), lead.queue()) for _ in range(_REQUESTS)]
-            few, many = map(median, zip(*pairs, strict=True))
-            verdict = "met" if many / few <= _RATIO_TARGET else "missed"
-            print_table(
-                f"The queue page, {database}, median of {_REQUESTS}",
-                (f"{SMALL:,} threads", f"{options.threads:,} threads", "Ratio", "Target", ""),
-                [(f"{few * 1000:.1f} ms", f"{many * 1000:.1f} ms", f"{many / few:.2f}x", f"{_RATIO_TARGET}x", verdict)],
-            )
+                print_growth(f"The queue page, {database}", options.threads, of_small.queue, lead.queue)
             print_table(
                 f"{options.threads:,} threads, {database}, in milliseconds",
                 ("Request", "Times", "Median", "95th percentile", "Target", ""),

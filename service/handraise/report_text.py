@@ -59,14 +59,7 @@ def _cells(question: Question, course: Course, zone: ZoneInfo) -> tuple[str, ...
     texts = (question.id, question.title, question.forum, question.cohort, question.url)
     return (
         *(_FORMULA_START.sub("'", printable(text or "")) for text in texts),
-        _local_time(question, zone),
+        f"{question.asked_at.astimezone(zone):%Y-%m-%d %H:%M:%S}",
         "" if seconds is None else f"{seconds / 3600:.2f}",
         "yes" if seconds is not None and seconds <= course.target.total_seconds() else "no",
     )
-
-
-def _local_time(question: Question, zone: ZoneInfo) -> str:
-    try:
-        return question.asked_at.astimezone(zone).replace(tzinfo=None).isoformat(" ", "seconds")
-    except OverflowError:  # Some forums write the year 1 for a date that they have lost.
-        return ""

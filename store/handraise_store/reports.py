@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
@@ -217,8 +217,8 @@ def _by_forum(forums: list[str | None], waits: NDArray[np.float64], course: Cour
 
 def _local_days_and_hours(asked: NDArray[np.float64], course: Course) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Days are ordinals, of which Mondays leave 1 when divided by 7."""
-    zone, latest = ZoneInfo(course.timezone), datetime.combine(_LAST_DAY, time(), UTC).timestamp()
-    quarters, which = np.unique(asked.clip(0, latest) // _QUARTER_HOUR, return_inverse=True)
+    zone = ZoneInfo(course.timezone)
+    quarters, which = np.unique(asked // _QUARTER_HOUR, return_inverse=True)
     local = [datetime.fromtimestamp(seconds, zone) for seconds in (quarters * _QUARTER_HOUR).tolist()]
     days, hours = [moment.toordinal() for moment in local], [moment.hour for moment in local]
     return np.array(days, np.intp)[which], np.array(hours, np.intp)[which]

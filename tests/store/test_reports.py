@@ -107,8 +107,9 @@ def test_it_takes_longer_steps_over_a_longer_course(app, days, step, first):
     assert [row.questions for row in made.trend] == [1, *[0] * (len(made.trend) - 2), 1]
 
 
-def test_it_takes_the_longest_period(app):
-    course = load(app, asked(1))
+def test_it_takes_the_longest_period_and_a_wild_date(app):
+    course = load(app, asked(1), asked(2, hours=24 * 365 * 6000))
+    assert [row.start.year for row in report(app, course).trend] == [2026, 8022]
     assert report(app, course, Period.last_days(10**12, course, app.now())).questions == 1
     assert report(app, course, Period(date(1970, 1, 1), date(2999, 12, 31))).questions == 1
 

@@ -29,9 +29,9 @@ def write_copies(path: Path, threads: Sequence[Thread], n_posts: int) -> Path:
     return path
 
 
-def row(work: str, mine: Run, peer_name: str, peer: Run) -> list[str]:
+def row(work: str, mine: Run, peer_name: str, peer: Run, target: str) -> list[str]:
     times = [f"{run.seconds:.1f} s, {run.peak_megabytes:.0f} MB" for run in (mine, peer)]
-    return [work, times[0], peer_name, times[1], f"{peer.seconds / mine.seconds:.1f}x"]
+    return [work, times[0], peer_name, times[1], f"{peer.seconds / mine.seconds:.1f}x", target]
 
 
 def main() -> None:
@@ -44,15 +44,16 @@ def main() -> None:
 
         for forum in sorted(FORUMS.glob("*.jsonl.gz")):
             peer = run_process([*PEER, "references", forum])
-            rows.append(row(f"`fit` on {forum.name.split('.')[0]}", fit(forum), "`words` and `trees`", peer))
+            rows.append(row(f"`fit` on {forum.name.split('.')[0]}", fit(forum), "`words` and `trees`", peer, "1x"))
         small, large, scored = (write_copies(Path(name, str(n)), threads, n) for n in (10_000, 100_000, 300_000))
         at_10x, at_1x = fit(large), fit(small)
         growth = f"{at_10x.seconds / at_1x.seconds:.1f}x the time"
-        rows.append([*row("`fit` on 100,000 posts", at_10x, "itself on 10,000", at_1x)[:-1], growth])
+        rows.append([*row("`fit` on 100,000 posts", at_10x, "itself on 10,000", at_1x, "")[:-2], growth, "within 12x"])
         run_process([*PEER, "fit", small, peer_model])
         mine = run_process([HANDRAISE, "score", scored, "--model-file", model, "--json"])
-        rows.append(row("`score` on 300,000 posts", mine, "TF-IDF", run_process([*PEER, "score", scored, peer_model])))
-        print_table("Rankers, whole process", ["Work", "handraise", "Peer", "The peer", "Speed"], rows)
+        peer = run_process([*PEER, "score", scored, peer_model])
+        rows.append(row("`score` on 300,000 posts", mine, "TF-IDF", peer, "3x"))
+        print_table("Rankers, whole process", ["Work", "handraise", "Peer", "The peer", "Speed", "Target"], rows)
         data = model.read_bytes()
 
     ranker, cut = load_ranker(data), last_cut(max(threads, key=lambda thread: len(thread.posts)))

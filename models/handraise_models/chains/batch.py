@@ -1,5 +1,6 @@
 """Many chains of different lengths, laid out so that one NumPy call takes a step in all of them."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+_CACHED_NUMBERS = 1 << 15
 _LONG_CHAIN = 256
 _FEW_CHAINS = 32
 
@@ -74,10 +76,20 @@ class Batch:
 
     def pack(self, values: Floats) -> Floats:
         """Steps become the last axis, so that arithmetic runs along long rows instead of across a few states."""
-        return np.ascontiguousarray(np.moveaxis(values.take(self.order, axis=0), 0, -1))
+        packed = np.empty((*values.shape[1:], self.n_steps))
+        by_step = np.moveaxis(packed, -1, 0)
+        for block in cached_blocks(self.n_steps, math.prod(values.shape[1:])):
+            by_step[block] = values.take(self.order[block], axis=0)
+        return packed
 
     def unpack(self, packed: Floats) -> Floats:
         return np.moveaxis(packed.take(self.places, axis=-1), -1, 0)
+
+
+def cached_blocks(length: int, numbers_each: int) -> list[slice]:
+    """Pieces of a range, small enough for the arrays that work on one to stay in the processor's cache."""
+    size = max(1, _CACHED_NUMBERS // numbers_each)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def _spans(sizes: list[int]) -> list[slice]:

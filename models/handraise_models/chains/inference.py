@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from handraise_models.chains.batch import Batch, Floats, Indices
+from handraise_models.chains.batch import Batch, Floats, Indices, cached_blocks
 
 Lengths = Batch | Sequence[int] | NDArray[np.integer]
 Merge = Callable[[Floats], Floats]
 """Merges the scores of alternative paths along the first axis: the best of them, or their total."""
 
-_CACHED_NUMBERS = 1 << 16
 _MOST_STATES_TO_SCAN = 16  # A scan's work grows with the cube of the states.
 _SAFE_SPREAD = 300.0  # Transition scores this close together cannot underflow as plain probabilities.
 _FLOOR = -1e300  # Stands in for -inf where it is subtracted, since -inf minus -inf is not a number.
@@ -57,11 +56,15 @@ def viterbi(emissions: Floats, transitions: Floats, lengths: Lengths) -> Paths:
     packed = np.empty(batch.n_steps, np.intp)
     packed[batch.packed_lasts] = _best_row(endings)
     for wave, following in reversed(list(pairwise(batch.waves))):
-        going_on = _leading(wave, following)
-        into = packed[following]
-        steps = np.arange(following.start, following.stop)
-        moves = move.take(into, axis=1) if move.ndim == 2 else move[:, into, steps]
-        packed[going_on] = _best_row(ahead[:, going_on] + moves)
+        for block in cached_blocks(following.stop - following.start, len(ahead)):
+            going_on, steps = _within(wave, block), _within(following, block)
+            into = packed[steps]
+            if move.ndim == 2:
+                scores = move.take(into, axis=1, mode="wrap")  # Faster than checking the bounds.
+            else:
+                scores = move[:, into, np.arange(steps.start, steps.stop)]
+            scores += ahead[:, going_on]
+            packed[going_on] = _best_row(scores)
     for chain in batch.long_chains:
         earlier, later = slice(chain.start, chain.stop - 1), slice(chain.start + 1, chain.stop)
         pointers = _best_row(ahead[:, None, earlier] + _at(move, later))
@@ -80,7 +83,7 @@ def last_scores(emissions: Floats, transitions: Floats, lengths: Lengths, merge:
 def forward_backward(emissions: Floats, transitions: Floats, lengths: Lengths) -> Marginals:
     """A chain whose every path is forbidden has a total of `-inf` and probabilities of zero."""
     batch, emit, move = _packed(emissions, transitions, lengths)
-    ahead, behind = _forward(batch, emit, move, total), _backward(batch, emit, move)
+    ahead, behind = _forward(batch, emit.copy(), move, total), _backward(batch, emit, move)
     log_totals = total(ahead.take(batch.packed_lasts, axis=1))
     norm = np.where(np.isfinite(log_totals), log_totals, 0.0)[batch.chain_of_step[batch.order]]
     states = batch.unpack(np.exp(ahead + behind - norm))
@@ -104,14 +107,14 @@ def _packed(emissions: Floats, transitions: Floats, lengths: Lengths) -> tuple[B
     return batch, batch.pack(emissions), transitions if transitions.ndim == 2 else batch.pack(transitions)
 
 
-def _forward(batch: Batch, emit: Floats, move: Floats, merge: Merge) -> Floats:
-    ahead = emit.copy()
+def _forward(batch: Batch, ahead: Floats, move: Floats, merge: Merge) -> Floats:
+    """Turns the packed emissions into forward scores, in place."""
     advance = _stepper(move, merge)
     for wave, following in pairwise(batch.waves):
         ahead[:, following] += advance(ahead[:, _leading(wave, following)], following)
     for chain in batch.long_chains:
         later = slice(chain.start + 1, chain.stop)
-        ahead[:, later] = _scan(emit[:, chain.start, None], _at(move, later) + emit[:, later], merge)
+        ahead[:, later] = _scan(ahead[:, chain.start, None], _at(move, later) + ahead[:, later], merge)
     return ahead
 
 
@@ -140,16 +143,10 @@ def _stepper(move: Floats, merge: Merge) -> Callable[[Floats, slice], Floats]:
 
         return multiply
 
-    width = max(1, _CACHED_NUMBERS // len(move) ** 2)
-
     def merge_all(scores: Floats, steps: slice) -> Floats:
-        if scores.shape[1] <= width:
-            return merge(scores[:, None] + _at(move, steps))
         merged = np.empty_like(scores)
-        # Not by recursion: a closure that names itself keeps `move` alive until the garbage collector runs.
-        for start in range(0, scores.shape[1], width):
-            block = slice(steps.start + start, min(steps.start + start + width, steps.stop))
-            merged[:, start : start + width] = merge(scores[:, None, start : start + width] + _at(move, block))
+        for block in cached_blocks(scores.shape[1], len(move) ** 2 // 2 + 1):
+            merged[:, block] = merge(scores[:, None, block] + _at(move, _within(steps, block)))
         return merged
 
     return merge_all
@@ -203,6 +200,10 @@ def _at(move: Floats, steps: slice) -> Floats:
 def _leading(wave: slice, following: slice) -> slice:
     """The part of a wave whose chains go on to the following one."""
     return slice(wave.start, wave.start + following.stop - following.start)
+
+
+def _within(span: slice, block: slice) -> slice:
+    return slice(span.start + block.start, span.start + block.stop)
 
 
 def _best_row(scores: Floats) -> Indices:

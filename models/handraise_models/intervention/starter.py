@@ -13,9 +13,11 @@ from sklearn.linear_model import LogisticRegression
 
 from handraise_models.chains.batch import Floats
 from handraise_models.chains.models import Weights
+from handraise_models.errors import HandraiseError
 from handraise_models.intervention.chain_ranker import STORED, ChainRanker
 from handraise_models.intervention.cuts import Cut, lone_post
 from handraise_models.intervention.features import Features, Texts
+from handraise_models.intervention.fitting import too_little
 from handraise_models.intervention.labels import Decisions, label_history
 from handraise_models.intervention.training import Recipe, Trainer
 from handraise_models.intervention.trees import Trees, probability
@@ -55,8 +57,13 @@ class RatedPost(NamedTuple):
 def read_rated_posts(path: Path) -> list[RatedPost]:
     """The Penn urgency table. Each post becomes a thread of its own."""
     with path.open(encoding="utf-8-sig", newline="") as lines:
-        rows = csv.DictReader(lines)
-        return [RatedPost(row["course"], lone_post(row["text"]), float(row["urgency"])) for row in rows]
+        rows = csv.DictReader(lines, restval="")
+        try:
+            return [RatedPost(row["course"], lone_post(row["text"]), float(row["urgency"])) for row in rows]
+        except (KeyError, ValueError, csv.Error) as error:
+            raise HandraiseError(
+                f"{path}, line {rows.line_num}: expected UTF-8 CSV with a course, a text and a number for urgency."
+            ) from error
 
 
 def build_starter(forums: Sequence[Decisions], rated: Sequence[RatedPost]) -> ChainRanker:
@@ -117,8 +124,14 @@ def _importance(forum: Decisions) -> Floats:
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The file to write.")
 def main(forums: tuple[Path, ...], urgency: Path, out: Path) -> None:
     """Build a starter model from the thread files FORUMS."""
-    histories = [label_history(list(read_threads(path))) for path in forums]
-    write_model_bytes(out, build_starter(histories, read_rated_posts(urgency)).to_bytes())
+    try:
+        histories = [label_history(list(read_threads(path))) for path in forums]
+        for path, history in zip(forums, histories, strict=True):
+            if reason := too_little(history):
+                raise HandraiseError(f"{path}: {reason}")
+        write_model_bytes(out, build_starter(histories, read_rated_posts(urgency)).to_bytes())
+    except HandraiseError as error:
+        raise click.ClickException(str(error)) from error
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The commands that work on thread files alone, with no database: `fit`, `score` and `evaluate`."""
 
+import os
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from handraise_models.intervention.cuts import last_cut
 from handraise_models.intervention.labels import label_history
 from handraise_models.intervention.ranker import MODEL_NAMES, read_ranker, starter_ranker
 from handraise_models.model_file import write_model_bytes
+from handraise_models.plain import printable
 from handraise_models.thread_file import read_threads
 
 _THREADS_AT_ONCE = 1000
@@ -69,7 +71,10 @@ def score(threads: Path, model_file: Path | None, starter: Path | None, as_json:
     if as_json:
         print_json({"id": thread_id, "score": value} for thread_id, value, _ in scored)
     else:
-        print_table(["Thread", "Score", "Title"], ((key, f"{value:.3f}", title) for key, value, title in scored))
+        # Plain lines, since laying out a table of many threads takes longer than scoring them.
+        width = max((len(key) for key, _, _ in scored), default=0)
+        lines = (printable(f"{value:.3f}  {key:{width}}  {title}") + "\n" for key, value, title in scored)
+        click.echo("".join(lines), nl=False)
 
 
 @click.command()
@@ -134,5 +139,7 @@ def _check_output(history: Path, out: Path) -> None:
     """Before the work, so that none of it is wasted."""
     if not out.parent.is_dir():
         raise HandraiseError(f"Cannot write {out}: there is no folder {out.parent}.")
+    if not os.access(out.parent, os.W_OK):
+        raise HandraiseError(f"Cannot write {out}: the folder is read-only.")
     if out.exists() and out.samefile(history):
         raise HandraiseError(f"{out} is the history itself. Choose another file to write.")

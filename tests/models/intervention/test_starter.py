@@ -4,12 +4,14 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from handraise_models.intervention.cuts import last_cut, lone_post
 from handraise_models.intervention.fitting import fit_ranker
 from handraise_models.intervention.labels import label_history
 from handraise_models.intervention.ranker import SHIPPED_STARTER, starter_ranker
-from handraise_models.intervention.starter import RatedPost, build_starter
+from handraise_models.intervention.starter import RatedPost, build_starter, main
+from tests.support.commands import write
 from tests.support.histories import habitual_history
 from tests.support.threads import NOON, staff, student, thread
 
@@ -123,6 +125,15 @@ def test_it_ships_a_small_model_that_remembers_no_post():
     assert not len(starter.seen)
     # The weights of the forums' words, forum names and staff ids follow the named features and the intercept.
     assert not np.any(starter.weights.whole[len(starter.typical) + 1 :])
+
+
+@pytest.mark.parametrize(("n_threads", "message"), [(20, "nothing to learn from"), (60, "rated.csv, line 2")])
+def test_it_builds_no_starter_from_bad_files(tmp_path, n_threads, message):
+    forum, rated, out = write(tmp_path / "forum", habitual_history(n_threads)), tmp_path / "rated.csv", tmp_path / "out"
+    rated.write_text("course,text,urgency\nc,Help,high\n")
+    result = CliRunner().invoke(main, [str(forum), "--urgency", str(rated), "--out", str(out)])
+    assert message in result.stderr
+    assert not out.exists()
 
 
 def test_it_builds_a_starter_that_reads_urgency_from_the_rated_posts():

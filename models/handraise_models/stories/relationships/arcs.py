@@ -100,6 +100,10 @@ class ArcModel(StoryEstimator):
         labels = _decode(rows, batch, self.weights_, None if known is None else np.concatenate(known))
         return np.split(labels, np.cumsum(lengths)[:-1])
 
+    def centred(self, sequence: Floats) -> Floats:
+        """The sequence with a typical pair's mean, so that only its own ups and downs are left."""
+        return np.asarray(sequence - sequence.mean(axis=0) + self.scaling_[0])
+
     def warmth(self, sequence: Floats) -> Floats:
         """How much each step's content favours friendly, whatever its neighbours are."""
         return scaled(sequence, self.scaling_) @ self.weights_[:-_N_TRANSITIONS]

@@ -75,7 +75,7 @@ def arcs_of(
         bounds = pooling(pair).tolist()
         path = np.full(len(bounds) - 1, sign)
         if can_change(pair) and changes.predict(change_features(pair, arcs)[None])[0]:
-            steps = arc_steps(pair)
+            steps = arcs.centred(arc_steps(pair))
             (path,) = arcs.predict([steps], known=[extremes(arcs.warmth(steps))])
         runs = [list(run) for _, run in groupby(range(len(path)), key=path.__getitem__)]
         found.append([Segment(int(path[run[0]]), range(bounds[run[0]], bounds[run[-1] + 1])) for run in runs])

@@ -132,4 +132,5 @@ def _quotation(story: Story, pair: Pair, sentence: int) -> _Quotation:
         s.speaker for s in story.speeches if s.start < whole.stop and whole.start < s.end and s.speaker != NOBODY
     )
     speaker = next((story.characters[who].name for who in speakers), "")
-    return _Quotation(_position(story, sentence), speaker, pieces)
+    plain = [piece._replace(text=piece.text.replace("_", "")) for piece in pieces]  # Gutenberg's marks for italics.
+    return _Quotation(_position(story, sentence), speaker, plain)

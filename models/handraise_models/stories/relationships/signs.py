@@ -61,14 +61,19 @@ class SignedNetworkModel(StoryEstimator):
             for n in random.permutation(len(networks)):
                 weights.move(_correction(networks[n], rows[n], np.asarray(signs[n]), importance, weights.current))
         self.weights_, self.triad_weights_ = np.split(weights.average, [len(flat)])
+        self.density_ = float(np.average([n.density for n in networks], weights=list(map(len, networks))))
         return self
 
     def predict(self, networks: Sequence[Network]) -> list[Ints]:
-        return [network.best_signs(self._margins(network), self.triad_weights_) for network in networks]
+        return [network.best_signs(self._margins(network), self._triad_weights(network)) for network in networks]
 
     def margins_given(self, network: Network, signs: Ints) -> Floats:
         """How much better each edge scores friendly than hostile when all the others have these signs."""
-        return self._margins(network) + network.contrasts(signs) @ self.triad_weights_
+        return self._margins(network) + network.contrasts(signs) @ self._triad_weights(network)
+
+    def _triad_weights(self, network: Network) -> Floats:
+        """Triangles repeat each other, so in a denser network than it learned from they would outvote any text."""
+        return np.asarray(self.triad_weights_ * min(1, self.density_ / (network.density or 1)))
 
     def _margins(self, network: Network) -> Floats:
         return scaled(network.features, self.scaling_) @ self.weights_

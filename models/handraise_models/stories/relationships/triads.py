@@ -93,6 +93,11 @@ class Network:
         numbered = (np.unique(group, return_inverse=True) for group in groups)
         return [Component(edges, positions.reshape(-1, 3)) for edges, positions in numbered]
 
+    @property
+    def density(self) -> float:
+        """How many triangles the average edge is in."""
+        return sum(component.triangles.size for component in self.components) / max(1, len(self))
+
     def best_signs(self, margins: Floats, weights: Floats) -> Ints:
         signs = np.where(margins >= 0, 1, -1)
         for component in self.components:

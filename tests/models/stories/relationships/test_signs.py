@@ -39,3 +39,11 @@ def test_it_needs_both_signs_to_learn():
     networks, signs = two_camps(np.random.default_rng(1), 4, 3)
     with pytest.raises(ValueError, match="both friendly"):
         SignedNetworkModel().fit(networks, np.abs(signs))
+
+
+def test_it_lets_clear_text_win_in_a_network_denser_than_it_learned_from():
+    rng = np.random.default_rng(0)
+    model = SignedNetworkModel(step=0.1).fit(*two_camps(rng, 3, 200))
+    ends = np.array(list(combinations(range(20), 2)))
+    one_feud = np.where(np.arange(len(ends)) == 0, -1, 1)
+    assert np.array_equal(model.predict([Network(ends, np.outer(3 * one_feud, [1, 0]))])[0], one_feud)

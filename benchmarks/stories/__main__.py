@@ -15,6 +15,7 @@ BENCHMARKS = {
     "desires": desires.fulfilment,
     "hmm-speed": speed.hmm,
     "novel-speed": speed.novel,
+    "growth": speed.longest_novel,
     **narrative.BENCHMARKS,
 }
 

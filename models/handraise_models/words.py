@@ -137,4 +137,4 @@ def _scramble(values: Hashes) -> Hashes:
     """Spread every input bit over the whole hash, so that any of its bits can choose a bucket."""
     values = (values ^ (values >> 16)) * np.uint32(0x85EBCA6B)
     values = (values ^ (values >> 13)) * np.uint32(0xC2B2AE35)
-    return values ^ (values >> 16)
+    return values ^ (values >> np.uint32(16))

@@ -18,7 +18,7 @@ _SHORT_TEXT = 5  # Added to every text's size, so that a lone word does not weig
 
 
 def word_buckets(hashes: Hashes) -> Hashes:
-    return hashes & (WORD_BUCKETS - 1)
+    return hashes & np.uint32(WORD_BUCKETS - 1)
 
 
 def pair_buckets(hashes: Hashes) -> Hashes:
@@ -70,7 +70,9 @@ class Block(NamedTuple):
 
     def spread_back(self, values: Floats) -> Floats:
         """The values of the block's rows, summed onto the matrix's."""
-        return values if self.rows is None else np.bincount(self.rows, values * self.scale, self.matrix.shape[0])
+        if self.rows is None:
+            return values
+        return np.asarray(np.bincount(self.rows, values * self.scale, self.matrix.shape[0]), float)
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class ChainRanker(Ranker):
 
     def arrays(self) -> Arrays:
         chain = {part: array.astype(STORED) for part, array in self.weights._asdict().items()}
-        own = {"urgency": self.urgency.astype(STORED), "typical": self.typical, "blend": self.blend}
+        own: Arrays = {"urgency": self.urgency.astype(STORED), "typical": self.typical, "blend": self.blend}
         return own | {"common": self.common_words} | prefixed("chain", chain) | prefixed("trees", self.trees._asdict())
 
     def log_odds(self, windows: Windows) -> Floats:

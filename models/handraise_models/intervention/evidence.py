@@ -69,7 +69,7 @@ def _pushes(evidence: Evidence, words: Words) -> Floats:
 
     def weigh(buckets: NDArray[np.uint32]) -> Floats:
         always, if_opening = (sum(factor * weights[buckets] for factor, weights in terms) for terms in every_weight)
-        return always + if_opening * opens[: len(buckets)]  # type: ignore[no-any-return]
+        return always + if_opening * opens[: len(buckets)]
 
     pushes = weigh(word_buckets(words.hashes))
     half_pairs = weigh(pair_buckets(words.hashes)) * (cut[1:] == cut[:-1]) / 2

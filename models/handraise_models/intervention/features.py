@@ -162,7 +162,7 @@ def _conversation(windows: Windows) -> Columns:
     }
     return {name: np.log1p(marks.sum(axis=0)) for name, marks in counts.items()} | {
         "first_reply": n_posts == 2,
-        "staff_took_part": staff.any(axis=0),
+        "staff_took_part": staff.sum(axis=0) > 0,
         "staff_opened": windows.staff[windows.opening],
         "staff_share": staff.sum(axis=0) / n_posts,
         "staff_presence": _STAFF_FADING ** np.arange(len(rows)) @ staff,

@@ -40,7 +40,7 @@ class Decisions:
         """A number for each decision that tells it from all others, with its label as the lowest bit."""
         posts = [f"{thread.id} {thread.posts[index].id}".encode(errors="replace") for thread, index in self.cuts]
         names = np.array([zlib.crc32(post) for post in posts], np.uint64)
-        return self.seconds.astype(np.int64).view(np.uint64) << 33 | names << 1 | self.answered
+        return (self.seconds.astype(np.int64).view(np.uint64) << 33 | names << 1 | self.answered).astype(np.uint64)
 
     def split(self, among: Mask, later_share: float) -> tuple[Mask, Mask]:
         """The earlier and the later of some decisions."""

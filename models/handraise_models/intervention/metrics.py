@@ -57,7 +57,7 @@ class Ranking:
     def gains(self) -> Floats:
         hits, misses = self._counts(1.0)
         read, found = (np.append(0, counts.cumsum() / counts.sum()) for counts in (hits + misses, hits))
-        return np.interp(np.linspace(0, 1, _GAIN_STEPS + 1), read, found)
+        return np.asarray(np.interp(np.linspace(0, 1, _GAIN_STEPS + 1), read, found))
 
     def _counts(self, weights: Floats | float) -> tuple[Floats, Floats]:
         hits, misses = (np.bincount(self.ranks, weights * side) for side in (self.answered, ~self.answered))
@@ -101,4 +101,4 @@ def best_f1_threshold(scores: Floats, answered: NDArray[np.bool_]) -> float:
 def unanswered_first(cuts: Sequence[Cut]) -> Floats:
     """The order that forums offer: threads with no reply, then the rest."""
     windows = Windows(cuts)
-    return (windows.last == windows.opening).astype(float)
+    return np.where(windows.last == windows.opening, 1.0, 0.0)

@@ -78,7 +78,7 @@ class PaperRanker(Ranker):
 
     def margins(self, features: PaperFeatures) -> Floats:
         if self.name == "paper-lr":
-            return self.scaling.flat(features) @ self.learned["coefficients"]  # type: ignore[no-any-return]
+            return self.scaling.flat(features) @ self.learned["coefficients"]
         if self.name == "paper-tree":
             return DecisionTree(**self.learned).margins(self.scaling.flat(features))
         model = LCMM() if self.name == "paper-lcmm" else GCM()

@@ -37,11 +37,11 @@ def _always(columns: Columns) -> Marks:
 
 
 def _count(columns: Columns, name: str) -> Floats:
-    return np.rint(np.expm1(columns[name]))  # type: ignore[no-any-return]
+    return np.rint(np.expm1(columns[name]))
 
 
 def _asks(columns: Columns) -> Marks:
-    return (columns["question_mark"] > 0) | columns["opens"] & columns["title_question"]  # type: ignore[no-any-return]
+    return (columns["question_mark"] > 0) | columns["opens"] & columns["title_question"]
 
 
 def _blocks_work(columns: Columns) -> Marks:

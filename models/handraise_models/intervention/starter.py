@@ -115,7 +115,7 @@ def _importance(forum: Decisions) -> Floats:
     _, thread, sizes = np.unique([cut.thread.id for cut in forum.cuts], return_inverse=True, return_counts=True)
     weights = FORUM_WEIGHT / len(sizes) / sizes[thread]
     share = np.average(forum.answered, weights=weights)
-    return weights * np.where(forum.answered, ANSWERED_SHARE / share, (1 - ANSWERED_SHARE) / (1 - share))  # type: ignore[no-any-return]
+    return weights * np.where(forum.answered, ANSWERED_SHARE / share, (1 - ANSWERED_SHARE) / (1 - share))
 
 
 @click.command()

@@ -143,7 +143,7 @@ class Trainer:
         scale = _MARGIN_PER_LOG_ODDS[recipe.name]
         # The GCM adds up its posts' scores, where the LCMM only takes their categories from them.
         per_post = 0.3 if recipe.name == "gcm" else 1.0
-        return Weights(*(part * scale * per_post for part in spread[:3]), spread.whole * scale)
+        return Weights(*(part * scale * per_post for part in spread))._replace(whole=spread.whole * scale)
 
 
 def _freedom(block: Block, used: Mask, *, by_rarity: bool, fewest: int = _FEWEST_USES) -> Floats:
@@ -163,7 +163,7 @@ def calibrate(margins: Floats, targets: Floats, usual: Floats, spread: Floats) -
     def loss(offsets: Floats) -> tuple[float, Floats]:
         log_odds = margins @ (usual + spread * offsets)
         value = np.sum(np.logaddexp(0, log_odds) - targets * log_odds) + offsets @ offsets / 2
-        return value, spread * ((probability(log_odds) - targets) @ margins) + offsets
+        return float(value), spread * ((probability(log_odds) - targets) @ margins) + offsets
 
     offsets = minimize(loss, np.zeros(len(usual)), jac=True, method="L-BFGS-B").x
     weights: Floats = usual + spread * offsets

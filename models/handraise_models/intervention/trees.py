@@ -50,7 +50,7 @@ class Trees(NamedTuple):
             nodes = 2 * nodes + (columns[self.features[:, level]] > self.thresholds[:, level, None])
         return nodes
 
-    def _values_at(self, nodes: NDArray[np.uint8]) -> Floats:
+    def _values_at(self, nodes: NDArray[np.integer]) -> Floats:
         return self.values.ravel().take(nodes + 2 * _LEAVES * np.arange(len(nodes))[:, None])
 
 
@@ -80,21 +80,23 @@ def boost(trees: Trees, inputs: Floats, targets: Floats, weights: Floats, *, n_m
         curvature = np.bincount(leaves, curves, _LEAVES)
         values = _LEARNING_RATE * np.bincount(leaves, slopes, _LEAVES) / (curvature + _LEAF_PENALTY)
         margins += values.take(leaves)
-        grown.append((features, edges[features, cuts], _with_means(values, np.bincount(leaves, weights, _LEAVES))))
-    return Trees(*(np.concatenate([old, new]) for old, new in zip(trees, zip(*grown, strict=True), strict=True)))
+        sizes = np.bincount(leaves, weights, _LEAVES).astype(float)
+        grown.append((features, edges[features, cuts], _with_means(values, sizes)))
+    return Trees._make(map(np.concatenate, zip(trees, zip(*grown, strict=True), strict=True)))
 
 
 def _bin_edges(inputs: Floats) -> Floats:
     """`[feature, edge]`. Edges lie a little above the quantiles, so that rounding never moves a value across one."""
     quantiles = np.quantile(inputs, np.arange(_BINS - 1) / (_BINS - 1), axis=0, method="lower").T
-    return quantiles + 1e-6  # type: ignore[no-any-return]
+    return quantiles + 1e-6
 
 
 def _base_rate_shift(margins: Floats, targets: Floats, weights: Floats) -> float:
     shift = 0.0
     for _ in range(10):
         predicted = probability(margins + shift)
-        shift += np.clip(weights @ (targets - predicted) / (weights @ (predicted * (1 - predicted)) + 1), -1, 1)
+        step = weights @ (targets - predicted) / (weights @ (predicted * (1 - predicted)) + 1)
+        shift += float(np.clip(step, -1, 1))
     return shift
 
 

@@ -12,7 +12,7 @@ from handraise_models.stories.desires.wishes import Passage, Wish, find_wishes
 from handraise_models.stories.relationships.tone import CONTENT_WORDS, Tone
 from handraise_models.stories.text.events import is_negated
 from handraise_models.stories.text.lexicon import lexicon, sense_key
-from handraise_models.stories.vectors import Vectors, embed
+from handraise_models.stories.vectors import DIMENSIONS, Vectors, embed
 
 Floats = NDArray[np.float64]
 
@@ -55,7 +55,8 @@ class Described:
 
 
 def describe_wishes(passages: Sequence[Passage], progress: Progress = no_progress) -> list[Described]:
-    meanings = np.hstack([embed([" ".join(p.statement.split()) for p in passages]), embed([p.after for p in passages])])
+    texts = [" ".join(text.split()) for passage in passages for text in (passage.statement, passage.after)]
+    meanings = embed(texts).reshape(len(passages), 2 * DIMENSIONS)
     described = []
     for wish, meaning in zip(find_wishes(passages, progress), meanings, strict=True):
         reader = _Reader(wish)

@@ -1,8 +1,7 @@
 import pytest
-from click.testing import CliRunner
 from sqlalchemy import text
 
-from handraise.cli import main
+from tests.support.commands import refusal, run
 
 BROKER = {"HANDRAISE_BROKER_URL": "redis://127.0.0.1:1"}
 
@@ -12,14 +11,10 @@ def _leave_logging_alone(monkeypatch):
     monkeypatch.setattr("handraise.cli.processes.start_logging", lambda: None)
 
 
-def run(command, url, **environment):
-    return CliRunner().invoke(main, command, env={"HANDRAISE_DATABASE_URL": url, **environment}, catch_exceptions=False)
-
-
 def test_it_migrates_once(postgres):
     url = postgres.url(postgres.create_database())
-    assert "is now at version" in run("migrate", url).stdout
-    assert "was already at version" in run("migrate", url).stdout
+    assert "is now at version" in run("migrate", HANDRAISE_DATABASE_URL=url).stdout
+    assert "was already at version" in run("migrate", HANDRAISE_DATABASE_URL=url).stdout
 
 
 @pytest.mark.both_databases
@@ -27,11 +22,10 @@ def test_it_refuses_a_database_newer_than_the_code(app, database_url):
     with app.db.write() as session:
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     for command in ("migrate", "worker", "scheduler"):
-        result = run(command, database_url, **BROKER)
-        assert (result.exit_code, "Upgrade handraise" in result.stderr) == (1, True)
+        assert "Upgrade handraise" in refusal(run(command, HANDRAISE_DATABASE_URL=database_url, **BROKER))
 
 
 @pytest.mark.parametrize("database_kind", ["postgresql"])
 def test_it_names_the_setting_that_a_process_lacks(database_url):
-    assert "Set HANDRAISE_BROKER_URL" in run("scheduler", database_url).stderr
-    assert "Set HANDRAISE_SECRET_KEY" in run("worker", database_url, **BROKER).stderr
+    assert "Set HANDRAISE_BROKER_URL" in refusal(run("scheduler", HANDRAISE_DATABASE_URL=database_url))
+    assert "Set HANDRAISE_SECRET_KEY" in refusal(run("worker", HANDRAISE_DATABASE_URL=database_url, **BROKER))

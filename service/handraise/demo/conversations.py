@@ -70,6 +70,10 @@ class Conversations:
     def announcement(self, line: str, at: datetime) -> Thread:
         return self._open(line, "Announcements", self._script.staff[0], at)
 
+    def incident(self, at: datetime) -> list[Thread]:
+        reports = zip(self._script.incident, self._script.animals, strict=False)
+        return [self._open(line, "Final project", f"{self._script.moods[0]}_{animal}", at) for line, animal in reports]
+
     def megathread(self, at: datetime) -> Thread:
         thread = self._open(self._script.megathread.opening, "Final project", self._script.staff[0], at)
         thread.pinned = True

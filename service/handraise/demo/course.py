@@ -65,6 +65,10 @@ class InventedCourse:
             return self._so_far(self._write.question(source, ask, now), now)
         return self._so_far(self._write.chat(source, ask, now), now)
 
+    def incident(self, now: datetime) -> list[Thread]:
+        """Several students' reports of one fault."""
+        return self._write.incident(now)
+
     def _past_thread(self, source: Topic | Chatter, ask: str) -> Thread:
         if isinstance(source, Chatter):
             return self._write.chat(source, ask, self._within(*source.weeks))

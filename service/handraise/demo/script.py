@@ -43,6 +43,7 @@ class Script(Struct):
     thanks: list[str]
     solved: list[str]
     asked_before: list[str]
+    incident: list[str]
     megathread: Megathread
     chatter: list[Chatter]
     topics: list[Topic]

@@ -29,6 +29,8 @@ def staged(app: Installation) -> Iterator[str]:
     with LocalForum(invented.threads) as forum:
         course_id, instructor_id = _add_course(app, invented, forum.url)
         sync_course(app, course_id, no_progress, reread=True)
+        for report in invented.incident(app.now()):  # Only now, since a first reading raises no alert.
+            forum.add_thread(report)
         with app.db.write() as session:
             jobs.request(session, kinds.TRAIN, course_id, app.now() + _TRAIN_AFTER, course_id)
             jobs.request(session, kinds.DIGEST, instructor_id, app.now())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import and_, exists, select
+from sqlalchemy import and_, column, exists, select, table
 from sqlalchemy.orm import Mapped, Session, aliased, lazyload, mapped_column, relationship
 
 from handraise_store.accounts import User
@@ -11,6 +11,9 @@ from handraise_store.base import Base, CourseId, UserId
 from handraise_store.courses import Course
 
 ROLES = {"lead": "Lead instructor", "instructor": "Instructor", "ta": "TA"}
+DELETION_JOB = "delete"
+"""Nobody has a seat in a course that has a job of this kind."""
+_jobs = table("jobs", column("kind"), column("subject"))  # Its module imports this one.
 
 
 class Membership(Base):
@@ -51,6 +54,7 @@ def seats(session: Session, user: User, *, course_id: int | None = None, as_admi
     """The courses that someone teaches. An admin also has those with no team yet or, with `as_admin`, all."""
     theirs = and_(Membership.course_id == Course.id, Membership.user_id == user.id)
     query = select(Course, Membership).join(Membership, theirs, isouter=user.is_admin)
+    query = query.where(~exists().where(_jobs.c.kind == DELETION_JOB, _jobs.c.subject == Course.id))
     if user.is_admin and not as_admin:
         anyone = aliased(Membership)
         query = query.where(Membership.user_id.is_not(None) | ~exists().where(anyone.course_id == Course.id))

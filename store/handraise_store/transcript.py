@@ -1,6 +1,7 @@
 """One thread for a reader: a page of its posts, who is waiting, and what the model made of each."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -33,11 +34,12 @@ class Transcript:
         return {post.id for wait in self.waits for post in wait.posts}
 
 
-def read_transcript(session: Session, course: Course, thread_id: int, page: int | None) -> Transcript:
+def read_transcript(session: Session, course: Course, thread_id: int, page: int | None, now: datetime) -> Transcript:
     """A long thread opens on the page of its neediest post, or else on its last."""
     (one,) = load_threads(session, course.id, [thread_id], Detail.SHAPE)
     scores, desk = scores_of(session, [thread_id]), desks(session, [thread_id])[thread_id]
-    waits = ranked_waits(course, one, scores, desk)
+    # As in its row, those who are still posting come before those who have gone silent.
+    waits = sorted(ranked_waits(course, one, scores, desk), key=lambda wait: wait.lapses_at <= now)
     page_of = {post.id: 1 + place // POSTS_PER_PAGE for place, post in enumerate(one.thread.posts)}
     pages = max(page_of.values(), default=1)
     page = min(pages, page or (page_of[waits[0].posts[-1].id] if waits else pages))

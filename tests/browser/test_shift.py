@@ -1,5 +1,7 @@
 """Two TAs share a queue: one with a mouse, and one with only a keyboard."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -30,6 +32,7 @@ def expect_focus(page, title):
 
 def test_it_lets_two_tas_work_a_shift(app, course, page_of):
     mouse = page_of(add_user(app, "Pointer", teaches=[course]))
+    mouse.clock.pause_at(time.time() + 60)  # Or a poll could show the other's claim before the click.
     keys = page_of(add_user(app, "Typist", teaches=[course]))
     press = keys.keyboard.type
 
@@ -68,6 +71,7 @@ def test_it_lets_two_tas_work_a_shift(app, course, page_of):
     expect_rows(keys, "Exam is broken", "Study group", "Hello")
     expect_focus(keys, "Study group")
     press("z")
+    expect_focus(keys, "Video has no sound")
     expect_rows(keys, "Exam is broken", "Video has no sound", "Study group", "Hello")
 
     # A new thread is offered, and moves nothing until it is asked for.
@@ -78,7 +82,7 @@ def test_it_lets_two_tas_work_a_shift(app, course, page_of):
     press("u")
     expect_rows(keys, "Cannot sign in", "Exam is broken", "Video has no sound", "Study group", "Hello")
 
-    press("xjxn")
+    press("jxjxn")
     expect_rows(keys, "Cannot sign in", "Exam is broken", "Video has no sound")
     with app.db.read() as session:
         assert actions.feedback(session, course.id) == {("4", "4"): False, ("5", "5"): False}

@@ -1,5 +1,6 @@
 """Acting on threads from a page, and undoing it."""
 
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -9,9 +10,10 @@ from flask.typing import ResponseReturnValue
 from handraise.web import access, current, forms
 from handraise.web.queue import PAGE_SIZE
 from handraise.web.responses import back
+from handraise.web.templating import local_time
 from handraise_models.errors import HandraiseError
 from handraise_store import work
-from handraise_store.actions import Act
+from handraise_store.actions import ENDS_WAITS, Act
 from handraise_worker.wording import counted
 
 bp = Blueprint("actions", __name__)
@@ -24,7 +26,7 @@ _CONFIRMATIONS = {
     Act.ASSIGN: "Assigned {}.",
     Act.RELEASE: "Released {}.",
     Act.NOTE: "Added a note to {}.",
-    Act.SNOOZE: "Snoozed {}.",
+    Act.SNOOZE: "Snoozed {} until {until}.",
     Act.WAKE: "Woke {}.",
     Act.STILL_ON_US: "Keeping {} in the queue until you mark it handled.",
     Act.MUTE: "Muted {}.",
@@ -38,7 +40,10 @@ _MOST_AT_ONCE = 4 * PAGE_SIZE
 @access.signed_in
 def act() -> ResponseReturnValue:
     """Takes `kind` and each `thread` as `id:version`; a row's own button sends both in `one`."""
-    kind, *targets = request.form.get("one", "").split() or [request.form.get("kind", ""), *request.form.getlist("thread")]
+    kind, *targets = request.form.get("one", "").split() or [
+        request.form.get("kind", ""),
+        *request.form.getlist("thread"),
+    ]
     if kind not in _CONFIRMATIONS or not 0 < len(targets) <= _MOST_AT_ONCE:
         raise HandraiseError("Tick some threads, then choose what to do with them.")
     assignee = request.form.get("assignee")
@@ -50,17 +55,22 @@ def act() -> ResponseReturnValue:
     )
     pairs = (target.partition(":") for target in targets)
     shown = {forms.row_id(id): forms.row_id(version) if version else None for id, _, version in pairs}
+    # A note that was typed but not yet added goes along with a mark.
+    wishes = [wish, replace(wish, kind=Act.NOTE)] if wish.kind in ENDS_WAITS and (wish.note or "").strip() else [wish]
     done, taken = [], []
+    user, now = current.user(), current.now()
     with current.app().db.write() as session:
         # In order of id, so that two bulk actions cannot each hold a thread that the other wants.
         for thread_id in sorted(shown):
             try:
-                done.append(work.act(session, current.user(), thread_id, shown[thread_id], wish, current.now()).id)
+                done += [work.act(session, user, thread_id, shown[thread_id], one, now) for one in wishes][:1]
             except work.AlreadyClaimed as refusal:
                 taken.append(str(refusal))
     if done:
-        text = _CONFIRMATIONS[wish.kind].format(counted(len(done), "thread"))
-        flash({"text": text, "actions": done}, "undoable")  # type: ignore[arg-type]
+        until = local_time(wish.until) if wish.until else "the next post"
+        text = _CONFIRMATIONS[wish.kind].format(counted(len(done), "thread"), until=until)
+        undoable = {"text": text, "actions": [one.id for one in done], "threads": [one.thread_id for one in done]}
+        flash(undoable, "undoable")  # type: ignore[arg-type]
     if taken:
         flash(taken[0] if len(shown) == 1 else f"Others had already claimed {counted(len(taken), 'thread')}.", "error")
     return back()

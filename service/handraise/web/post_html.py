@@ -23,6 +23,8 @@ _ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 _HEADING = re.compile(r"<(/?)h[1-6]>")
 # From Thai onward, scripts mostly have no spaces, and so no word boundary to look for.
 _SPACED_LETTER = r"(?=[\0-\u0dff])\w"
+# Pictures that the forum adds to quotes and link previews.
+_ORNAMENTS = {"avatar", "site-icon", "thumbnail"}
 _LINK = '<a href="{}" rel="noopener noreferrer" target="_blank">{}</a>'
 
 
@@ -55,7 +57,7 @@ def _sanitised(html: str, base: str | None) -> str:
     return nh3.clean(
         html,
         tags=_TAGS,
-        attributes={"*": set(), "a": {"href"}, "img": {"src", "alt"}},
+        attributes={"*": set(), "a": {"href"}, "img": {"src", "alt", "class"}},
         attribute_filter=absolute,
         set_tag_attribute_values={"a": {"target": "_blank"}},
     )
@@ -63,6 +65,8 @@ def _sanitised(html: str, base: str | None) -> str:
 
 def _image_as_link(tag: str, in_link: bool) -> Markup:
     attributes = {name: unescape(value) for name, value in _ATTRIBUTE.findall(tag)}
+    if _ORNAMENTS.intersection(attributes.get("class", "").split()):
+        return Markup()
     alt = attributes.get("alt", "").strip()
     if re.fullmatch(r":[\w+:-]+:", alt):  # An emoji, which forums draw as an image.
         return escape(alt)

@@ -6,11 +6,9 @@ from flask.typing import ResponseReturnValue
 from handraise.web import access, current, forms
 from handraise.web.responses import back
 from handraise_models.errors import HandraiseError
-from handraise_models.progress import no_progress
-from handraise_store import courses, jobs
+from handraise_store import authorship, courses, jobs
 from handraise_store.members import Seat
 from handraise_worker.jobs import kinds
-from handraise_worker.jobs.erase import delete_course, erase_student
 from handraise_worker.wording import counted
 
 bp = Blueprint("privacy", __name__)
@@ -21,7 +19,8 @@ _LEAST_RETENTION_DAYS, _MOST_RETENTION_DAYS = 14, 36_500
 @bp.get("/courses/<int:course_id>/data")
 @access.course_manager
 def show(seat: Seat) -> str:
-    return render_template("settings/privacy.html", least_days=_LEAST_RETENTION_DAYS)
+    erasures = jobs.jobs_of_kind(current.session(), kinds.ERASE, seat.course.id)
+    return render_template("settings/privacy.html", erasures=erasures, least_days=_LEAST_RETENTION_DAYS)
 
 
 @bp.post("/courses/<int:course_id>/retention")
@@ -42,10 +41,12 @@ def set_retention(seat: Seat) -> ResponseReturnValue:
 @access.course_manager
 def erase(seat: Seat) -> ResponseReturnValue:
     author = forms.text("author", "The student's forum id", longest=500)
-    threads = erase_student(current.app(), seat.course.id, author, no_progress)
+    post_id = authorship.latest_post_by(current.session(), seat.course.id, author)
+    if post_id is None:
+        raise HandraiseError("No post here has that forum id as its writer. Look the id up under “Who is staff”.")
     with current.app().db.write() as session:
-        current.audit(session, "erased a student", seat.course)
-    flash(f"Erased their posts from {counted(threads, 'thread')}.")
+        jobs.request(session, kinds.ERASE, post_id, current.now(), seat.course.id)
+        current.audit(session, "asked to erase a student", seat.course)
     return back()
 
 
@@ -54,8 +55,8 @@ def erase(seat: Seat) -> ResponseReturnValue:
 def delete(seat: Seat) -> ResponseReturnValue:
     if request.form.get("slug", "").strip() != seat.course.slug:
         raise HandraiseError(f"Type {seat.course.slug} to delete the course.")
-    delete_course(current.app(), seat.course.id, no_progress)
     with current.app().db.write() as session:
+        jobs.request(session, kinds.DELETE, seat.course.id, current.now(), seat.course.id)
         current.audit(session, "deleted the course", seat.course)
-    flash(f"Deleted {seat.course.title}.")
+    flash(f"{seat.course.title} is closed, and its data is being deleted.")
     return redirect(url_for("courses.show"), 303)

@@ -63,6 +63,7 @@ def _page(seats: list[Seat], seat: Seat | None) -> str:
         rows=rows[:PAGE_SIZE],
         has_more=len(rows) > PAGE_SIZE,
         same=answers.same_question(session, seats, [row.thread.id for row in rows[:PAGE_SIZE]]),
+        max_same=answers.MAX_SAME,
         incidents=alerts.current_incidents(session, seats, now),
         forums=sorted(
             {forum for one in seats for forum in one.course.forums if forum not in one.course.ignored_forums}
@@ -80,7 +81,7 @@ def _filter() -> Filter:
         view, sort = View(request.args.get("view") or View.WAITING), Sort(request.args.get("sort") or Sort.NEED)
     except ValueError:
         abort(404, "There is no such view of the queue.")
-    return Filter(view, sort, forms.query_text("forum"), forms.query_text("cohort"), forms.query_text("q"))
+    return Filter(view, sort, request.args.get("forum"), request.args.get("cohort"), forms.query_text("q"))
 
 
 def _is_archive(seats: list[Seat], counts: dict[View, int]) -> bool:

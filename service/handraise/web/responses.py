@@ -41,8 +41,11 @@ def local_path(address: str | None) -> str | None:
 
 def back() -> Response:
     """To the form's `next`, or else to the page that it was on."""
-    came_from = urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl()
-    return redirect(local_path(request.form.get("next")) or local_path(came_from) or url_for("queue.home"), 303)
+    return redirect(local_path(request.values.get("next")) or _came_from() or url_for("queue.home"), 303)
+
+
+def _came_from() -> str | None:
+    return local_path(urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl())
 
 
 def _add_headers(response: Response) -> Response:
@@ -64,6 +67,8 @@ def _show_error(error: HTTPException) -> ResponseReturnValue:
     status, message = error.code or 500, error.description
     if isinstance(error, CSRFError):
         message = "This form is out of date. Go back, reload the page and try again."
+    elif message == NotFound.description:
+        message = "There is nothing at this address."
     elif isinstance(error, InternalServerError):
         message = "Something went wrong here. The server's log says where."
     if request.path.startswith("/api/"):
@@ -77,7 +82,7 @@ def _explain(error: HandraiseError) -> ResponseReturnValue:
     if request.method != "POST" or request.path.startswith("/api/"):
         return _show_error(UnprocessableEntity(str(error)))
     flash(str(error), "error")
-    return back()
+    return redirect(form_page, 303) if (form_page := _came_from()) else back()
 
 
 def _database_is_down(error: Exception) -> ResponseReturnValue:

@@ -1,5 +1,7 @@
 """How a course's queue behaves, and its deadlines."""
 
+import re
+
 from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
@@ -70,7 +72,7 @@ def rescore(writing: Session, seat: Seat, change: str) -> None:
 
 
 def _watch_words() -> list[str]:
-    entries = request.form.get("watch_words", "").replace(",", "\n").splitlines()
+    entries = re.split("[\n,，、]", request.form.get("watch_words", ""))
     phrases = list(dict.fromkeys(filter(None, (printable(entry).strip() for entry in entries))))
     if len(phrases) > _MAX_WATCH_WORDS or any(len(phrase) > _MAX_WATCH_WORD_LENGTH for phrase in phrases):
         raise HandraiseError(

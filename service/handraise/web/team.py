@@ -29,12 +29,24 @@ def add(seat: Seat) -> ResponseReturnValue:
     with current.app().db.write() as session:
         user = find_or_add_user(current.app(), session, email)
         team = members.team(session, seat.course.id)
-        if any(member.user_id == user.id and user.joined_at for member in team):
+        if any(member.user_id == user.id for member in team):
             raise HandraiseError(f"{user.email} is already on the team.")
         if not team:  # The admin who has had the course until now keeps it.
             members.join(session, seat.course.id, current.user().id, "lead")
-        members.join(session, seat.course.id, user.id, role)
-        current.audit(session, f"added {user.email} as {ROLES[role]}", seat.course)
+        member = members.join(session, seat.course.id, user.id, role)
+        member.cohorts = forms.ticked("cohorts")
+        current.audit(session, f"added {user.email} as {_rights(member)}", seat.course)
+        outcome = invite(session, user, seat.course)
+    flash(outcome)
+    return back()
+
+
+@bp.post("/courses/<int:course_id>/team/<int:user_id>/invite")
+@access.course_manager
+def invite_again(seat: Seat, user_id: int) -> ResponseReturnValue:
+    with current.app().db.write() as session:
+        user = _member(session, seat, user_id).user
+        current.audit(session, f"invited {user.email} again", seat.course)
         outcome = invite(session, user, seat.course)
     flash(outcome)
     return back()
@@ -47,8 +59,7 @@ def change(seat: Seat, user_id: int) -> ResponseReturnValue:
         member = _member(session, seat, user_id)
         member.role, member.cohorts = forms.choice("role", "a role", ROLES), forms.ticked("cohorts")
         member.forum_author = forms.text("forum_author", "The forum name", required=False).removeprefix("@") or None
-        limit = f" for {', '.join(member.cohorts)}" if member.cohorts else ""
-        _settle(session, seat, member.user, f"made {member.user.email} {ROLES[member.role]}{limit}")
+        _settle(session, seat, member.user, f"made {member.user.email} {_rights(member)}")
     flash("Saved.")
     return back() if user_id != current.user().id or member.role != "ta" else redirect(url_for("queue.home"), 303)
 
@@ -75,6 +86,10 @@ def invite(writing: Session, user: User, course: Course | None) -> str:
     return f"No mail server is set. Ask an admin to pass on the invitation to {user.email} from the outbox."
 
 
+def _rights(member: Membership) -> str:
+    return ROLES[member.role] + (f" for {', '.join(member.cohorts)}" if member.role == "ta" and member.cohorts else "")
+
+
 def _member(writing: Session, seat: Seat, user_id: int) -> Membership:
     courses.get_course(writing, seat.course.id, lock=True)
     return writing.get(Membership, (seat.course.id, user_id)) or abort(404, "They are not on this team.")
@@ -82,6 +97,7 @@ def _member(writing: Session, seat: Seat, user_id: int) -> Membership:
 
 def _settle(writing: Session, seat: Seat, user: User, change: str) -> None:
     work.release_out_of_reach(writing, current.user(), user, current.now())
-    if not current.user().is_admin and all(member.role == "ta" for member in members.team(writing, seat.course.id)):
-        raise HandraiseError("A course needs an instructor. Add another one first.")
+    present = (member for member in members.team(writing, seat.course.id) if member.user.gets_mail)
+    if not current.user().is_admin and all(member.role == "ta" for member in present):
+        raise HandraiseError("A course needs an instructor who has signed in. Add another one first.")
     current.audit(writing, change, seat.course)

@@ -18,9 +18,8 @@ def show(thread_id: int) -> str:
     session, user = current.session(), current.user()
     seat, thread = work.seat_for_thread(session, user, thread_id)
     g.seat = seat
-    transcript = read_transcript(
-        session, seat.course, thread_id, forms.page_number() if "page" in request.args else None
-    )
+    page = forms.page_number() if "page" in request.args else None
+    transcript = read_transcript(session, seat.course, thread_id, page, current.now())
     team = (member for member in members.team(session, seat.course.id) if member.user.enabled)
     return render_template(
         "thread.html",

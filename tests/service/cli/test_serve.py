@@ -1,3 +1,4 @@
+import re
 import socket
 import subprocess
 import sys
@@ -5,10 +6,13 @@ import zipfile
 
 import requests
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from handraise.cli import main
+from handraise.demo.stage import staged
+from tests.support.courses import add_course, add_user, run_due_jobs
 from tests.support.programs import HANDRAISE, ROOT, serving
-from tests.support.web import texts, visitor, words
+from tests.support.web import signed_in, texts, visitor, words
 
 
 def test_it_runs_the_demo_from_a_wheel_apart_from_a_real_installation(tmp_path):
@@ -25,6 +29,25 @@ def test_it_runs_the_demo_from_a_wheel_apart_from_a_real_installation(tmp_path):
         assert "Invented course" in words(queue)
         assert browser.get(queue.url.replace("courses/1/queue", "static/app.css")).ok
     assert not list(tmp_path.glob("real*"))
+
+
+def test_it_shows_an_incident_in_the_demo_after_one_poll(app, clock):
+    app.settings = replace(app.settings, private_hosts="127.0.0.1")
+    with staged(app) as token:
+        clock.advance(seconds=11)
+        run_due_jobs(app)
+        page = visitor(app).get(f"/demo/{token}", follow_redirects=True)
+    assert re.search(r"Possible incident\. 4 students .* portal", texts(page, "#notices")[0], re.IGNORECASE)
+
+
+def test_it_keeps_someones_role_when_they_are_invited_again(app):
+    course = add_course(app)
+    lead = add_user(app, "Lead", teaches=[course], role="lead")
+    arguments = ["invite", lead.email, "--course", course.slug]
+    assert CliRunner().invoke(main, arguments, env={"HANDRAISE_DATABASE_URL": app.settings.database_url}).exit_code == 0
+    assert "invited lead@example.edu as Lead instructor" in words(
+        signed_in(app, add_user(app, admin=True)).get("/admin/audit")
+    )
 
 
 def test_it_names_a_port_that_is_in_use():

@@ -102,7 +102,22 @@ def test_it_shows_an_unmailed_invitation_to_admins_only(app):
     lead, admin = add_user(app, "Lead", teaches=[course], role="lead"), add_user(app, "Admin", admin=True)
     url = f"/courses/{course.id}/team"
     assert "/welcome/" not in signed_in(app, lead).submit(url, email=EMAIL, role="ta", next=url).text
-    assert "/welcome/" in signed_in(app, admin).submit(url, email=EMAIL, role="ta", next=url).text
+    assert "/welcome/" in signed_in(app, admin).submit(f"{url}/3/invite", next=url).text
+
+
+def test_it_limits_a_ta_from_the_start_and_keeps_that_when_they_are_added_twice(app):
+    course = add_course(app)
+    client = signed_in(app, add_user(app, "Lead", teaches=[course], role="lead"))
+    client.submit("/courses/1/team", email=EMAIL, role="ta", cohorts="A")
+    assert "already on the team" in words(client.submit("/courses/1/team", email=EMAIL, role="lead"))
+    with app.db.read() as session:
+        assert members.find_seat(session, accounts.find_user(session, EMAIL), course.id).cohorts == ["A"]
+
+
+def test_it_does_not_leave_a_course_to_an_instructor_who_never_signed_in(app):
+    client = signed_in(app, add_user(app, "Lead", teaches=[add_course(app)], role="lead"))
+    client.submit("/courses/1/team", email=EMAIL, role="lead")
+    assert "needs an instructor" in words(client.submit("/courses/1/team/1/remove"))
 
 
 @pytest.mark.parametrize("address", ["a@example.edu\nBcc: b@example.edu", "a@example.edu, b@example.edu", "nobody"])

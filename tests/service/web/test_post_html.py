@@ -33,6 +33,7 @@ def test_it_leaves_nothing_that_runs_or_loads(html):
         ('<a href="/big.png"><img src="/small.png"></a>', "[image]", ["https://forum.example.edu/big.png"]),
         ('<img src="data:image/png;base64,AAAA">', "[image]", []),
         ('<img src="/smile.png" alt=":smile:">', ":smile:", []),
+        ('<img src="/ana.png" class="avatar">ana:', "ana:", []),
         ('<a href="http://[broken">here</a>', "here", []),
     ],
 )

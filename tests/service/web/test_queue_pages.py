@@ -8,7 +8,7 @@ from handraise_store import actions
 from handraise_store.connections import Connection
 from handraise_store.queue import View
 from handraise_store.rows import review_due_rows
-from tests.support.courses import act, add_course, add_user, connect, listed, load, stored_thread
+from tests.support.courses import act, add_course, add_user, connect, listed, load, run_due_jobs, stored_thread
 from tests.support.threads import staff, student, thread
 from tests.support.web import signed_in, texts, words
 
@@ -155,6 +155,28 @@ def test_it_opens_a_long_thread_at_its_neediest_post(app, course, client):
     page = client.get(f"/threads/{stored_thread(app, course, 8).id}")
     assert len(texts(page, ".post")) == 100
     assert texts(page, "#post-130 .body") == ["0.9"]
+
+
+def test_it_opens_a_thread_at_the_student_that_its_row_is_about(app, course, client, clock):
+    clock.advance(days=10)
+    load(app, thread(student(30, "silent", text="0.9"), student(31, "recent", text="0.2", hours=24 * 10), id=8))
+    page = client.get(f"/threads/{stored_thread(app, course, 8).id}")
+    assert texts(page, ".wait a") == ["recent", "silent"]
+    assert "leaves out 1 of them" in words(page)
+
+
+def test_it_keeps_a_note_that_was_typed_before_a_mark(app, course, client):
+    client.submit("/actions", kind="handled", thread=target(app, course, 1), note="Answered by mail")
+    assert texts(client.get(f"/threads/{stored_thread(app, course).id}"), ".deed p") == ["Answered by mail"]
+    assert listed(app, course) == ["2", "3"]
+
+
+def test_it_says_when_more_are_alike_than_it_counts(app, client):
+    asks = "The quiz page will not load and shows a blank screen"
+    for size, badge in ((3, "2 more like it"), (13, "10+ more like it")):
+        load(app, *(thread(student(id, f"s{id}", text=asks), id=id, title=asks) for id in range(10, 10 + size)))
+        run_due_jobs(app)
+        assert texts(client.get(QUEUE), ".badge").count(badge) == size
 
 
 def test_it_keeps_an_anonymous_post_anonymous(app, course, client):

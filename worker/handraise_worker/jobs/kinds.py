@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from handraise_store.members import DELETION_JOB
+
 SYNC = "sync"
 SCORE = "score"
 IMPORT = "import"
@@ -13,6 +15,8 @@ ALERT = "alert"
 WEBHOOK = "webhook"
 REVIEW = "review"
 TIDY = "tidy"
+ERASE = "erase"
+DELETE = DELETION_JOB
 
 LIGHT, HEAVY = "light", "heavy"
 """The two queues."""
@@ -53,6 +57,8 @@ KINDS = {
     MAIL: Kind("handraise_worker.jobs.deliver:deliver_job"),
     ALERT: Kind("handraise_worker.jobs.alert:alert_job"),
     WEBHOOK: Kind("handraise_worker.jobs.webhook:webhook_job"),
+    ERASE: Kind("handraise_worker.jobs.removal:erase_job", heavy=True),
+    DELETE: Kind("handraise_worker.jobs.removal:delete_job"),
     REVIEW: Kind("handraise_worker.jobs.tidy:review_job", always_on=True),
     TIDY: Kind("handraise_worker.jobs.tidy:tidy_job", always_on=True),
 }

@@ -1,6 +1,8 @@
 // The keyboard, and small conveniences for forms. A key presses the control whose data-key names it.
 "use strict";
 
+const keyed = (key) => `[data-key="${CSS.escape(key)}"]`;
+
 function press(key) {
   const rows = rowsOf(document);
   const row = document.activeElement.closest("[data-thread]");
@@ -8,24 +10,32 @@ function press(key) {
     const next = row ? rows.indexOf(row) + (key === "j" ? 1 : -1) : 0;
     return focusRow(rows[Math.max(0, Math.min(rows.length - 1, next))]);
   }
-  const named = `[data-key="${CSS.escape(key)}"]`;
+  if (key === "a" && row && !document.querySelector("#rows :checked")) tickOf(row).checked = true;
+  const named = keyed(key);
   const forTicked = document.querySelector("#rows :checked") && document.querySelector(`#bulk ${named}`);
   const forPage = all(named).find((control) => !control.closest("[data-thread], #bulk, [hidden]"));
   const control = forTicked || row?.querySelector(named) || forPage;
-  if (control?.matches("textarea, select, [type=search]")) control.focus();
+  if (control?.matches("select")) control.focus();
   else control?.click();
 }
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches(event.ctrlKey || event.metaKey ? "[name=note]" : ".joined select")) {
+    event.preventDefault();
+    return event.target.parentElement.querySelector("button").click();
+  }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
   const isMove = "jk".includes(event.key);
-  if (!isMove && !document.querySelector(`[data-key="${CSS.escape(event.key)}"]`)) return;
+  const control = document.querySelector(keyed(event.key));
+  if (!isMove && !control) return;
   event.preventDefault();
-  if (isMove || !event.repeat) afterPending(() => press(event.key));
+  // A box takes the focus at once, or the letters meant for it would be taken for keys.
+  if (control?.matches("textarea, [type=search]")) control.focus();
+  else if (isMove || !event.repeat) inTurn(() => press(event.key));
 });
 
 document.addEventListener("change", (event) => {

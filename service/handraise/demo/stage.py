@@ -52,7 +52,7 @@ def _add_course(app: Installation, invented: InventedCourse, url: str) -> tuple[
         for due in invented.deadlines:
             session.add(courses.Deadline(course_id=course.id, title=due.title, due_at=due.due_at, from_platform=False))
         save_connection(app, session, course, "discourse", Access(url), _POLL_SECONDS)
-        team = []
+        team: list[accounts.User] = []
         for handle in invented.staff:
             is_lead = not team
             user = accounts.add_user(session, f"{handle}@example.edu", handle, yesterday, is_admin=is_lead)

@@ -1,5 +1,7 @@
 import gzip
+import io
 import re
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from handraise_models.errors import HandraiseError
 from handraise_models.waits import open_waits
 from handraise_worker.forums.files import read_staff_list
-from tests.support.exports import HEADER, as_csv, as_workbook, read, saved, table_rows
+from tests.support.exports import HEADER, as_csv, as_workbook, read, saved, table_rows, zipped
 from tests.support.threads import staff, student, thread
 
 THREADS = [
@@ -26,6 +28,10 @@ SAVED = {
     "gzipped": gzip.compress(as_csv(ROWS).encode()),
     "title and blank rows": as_csv([["Forum, spring"], [], HEADER, BODY[0], [""] * 8, *BODY[1:], []]),
     "other headers": as_csv([["Topic ID", "ID", "SUBJECT", "Category", "User", "Role", "Posted at", "Body"], *BODY]),
+    "the fields' own names": as_csv(
+        [["thread", "post", "title", "forum", "author", "role", "created_at", "text"], *BODY]
+    ),
+    "text under 'post'": as_csv([[*HEADER[:-1], "Post"], *BODY]),
     "reversed": as_csv([row[::-1] for row in [HEADER, *BODY[::-1]]]),
     "total row": as_csv([*ROWS, ["Total", 3, *[""] * 6]]),
     "pasted twice": as_csv(ROWS + ROWS),
@@ -38,6 +44,15 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_it_reads_a_table_however_it_was_saved(tmp_path, way):
     assert read(saved(tmp_path, "upload", SAVED[way])) == THREADS
+
+
+def test_it_reads_every_row_of_a_sheet_that_states_a_wrong_size(tmp_path):
+    with zipfile.ZipFile(io.BytesIO(as_workbook(ROWS))) as workbook:
+        parts = {name: workbook.read(name) for name in workbook.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace(b"<sheetData>", b'<dimension ref="A1:B2"/><sheetData>')
+    assert b"dimension" in parts[sheet]
+    assert read(saved(tmp_path, "posts.xlsx", zipped(parts))) == THREADS
 
 
 def table(tmp_path, *rows, header="thread,author,date,text"):

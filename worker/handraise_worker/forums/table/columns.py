@@ -78,4 +78,7 @@ def layout_of(cells: Sequence[str], chosen: Mapping[str, str]) -> Layout:
         free = (by_key[key] for key in usual.split() if key in by_key and by_key[key] not in positions.values())
         if field not in chosen and (position := next(free, None)) is not None:
             positions[field] = position
+    # A column called "post" holds the text, unless another does.
+    if "post" not in {*positions, *chosen} and "post" in by_key and by_key["post"] not in positions.values():
+        positions["post"] = by_key["post"]
     return Layout(headers, positions)

@@ -97,7 +97,11 @@ def _has_bare_quotes(sample: str) -> bool:
 def _worksheets(file: File) -> Iterator[Sheet]:
     # It takes a third of a second to import, which other formats need not pay.
     import openpyxl
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
+    # Some programs record a wrong size, which would cut the rows short. Others record none, and openpyxl would parse
+    # the whole sheet once more to look for it. It has no option for either.
+    ReadOnlyWorksheet._get_size = lambda sheet: None  # type: ignore[attr-defined]
     # A workbook's shared strings are held in memory.
     if sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist()) > MAX_WORKBOOK_BYTES:
         limit = f"{MAX_WORKBOOK_BYTES // 1_000_000} MB"
@@ -113,8 +117,6 @@ def _worksheets(file: File) -> Iterator[Sheet]:
 
 
 def _worksheet_rows(file: File, name: str, sheet: Any) -> Iterator[Row]:
-    # Some programs record a wrong size, which would cut the rows short.
-    sheet.reset_dimensions()
     with _blaming(file):
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
             if number > _LAST_EXCEL_ROW:

@@ -53,8 +53,11 @@ def read_records(stream: BufferedReader, name: str) -> Iterator[Record]:
 
 
 def _is_one_object(line: str) -> bool:
-    line = line.strip()
-    return line.startswith("{") and line.endswith("}") and sum(_steps(line.encode(errors="replace"))) == 0
+    try:
+        msgspec.json.decode(repaired_json(line.encode(errors="replace")), type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
 
 
 def _by_line(text: TextIO, line: str, number: int, name: str) -> Iterator[Record]:

@@ -10,7 +10,7 @@ from handraise.cli.lazy import LazyGroup
 COMMANDS = {
     "demo": ("handraise.cli.demo:demo", "Try handraise on an invented course."),
     "serve": ("handraise.cli.serve:serve", "Run the dashboard."),
-    "import": ("handraise.cli.sources:import_", "Read a file, folder or archive into a course."),
+    "import": ("handraise.cli.import_file:import_", "Read a file, folder or archive into a course."),
     "connect": ("handraise.cli.sources:connect", "Add a live forum to a course."),
     "sync": ("handraise.cli.sources:sync", "Poll a course's forum now."),
     "train": ("handraise.cli.train:train", "Retrain a course's model, and promote it if it is as good."),

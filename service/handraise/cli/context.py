@@ -6,7 +6,8 @@ from datetime import datetime
 import click
 from sqlalchemy.orm import Session
 
-from handraise_store import courses
+from handraise_models.plain import storable
+from handraise_store import audit, courses, people
 from handraise_store.connections import Connection
 from handraise_store.courses import Course
 from handraise_store.scores import count_stale
@@ -46,3 +47,18 @@ def name_value_pairs(context: click.Context, option: click.Parameter, given: tup
     if not all("=" in pair for pair in given):
         raise click.BadParameter(f"write it as {option.metavar}")
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}
+
+
+def log_action(app: Installation, slug: str, action: str) -> None:
+    with app.db.write() as session:
+        audit.record(session, app.now(), audit.COMMAND_LINE, storable(action), slug)
+
+
+def warn_without_staff(app: Installation, slug: str) -> None:
+    with app.db.read() as session:
+        if not people.has_staff(session, courses.named_course(session, slug).id):
+            click.echo(
+                "No post here is by staff, so every student seems to be waiting and the course cannot learn. "
+                "Name the staff with `handraise import --staff`, or in the course's settings.",
+                err=True,
+            )

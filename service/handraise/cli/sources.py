@@ -1,62 +1,28 @@
-"""Commands that bring a course's posts in."""
+"""Commands for a course's live forum."""
 
-import gc
 import os
 import sys
-from pathlib import Path
 
 import click
 
-from handraise.cli.context import course_argument, installation, name_value_pairs, open_course
+from handraise.cli.context import (
+    course_argument,
+    installation,
+    log_action,
+    name_value_pairs,
+    open_course,
+    warn_without_staff,
+)
 from handraise.cli.output import say, show_progress
-from handraise_models.plain import storable
-from handraise_store import audit, courses, people
+from handraise_store import courses
 from handraise_store.connections import DEFAULT_INTERVAL_SECONDS, accept_deletions
 from handraise_worker.forums.connector import Access
-from handraise_worker.forums.files import ImportOptions, read_export, read_staff_list
 from handraise_worker.forums.registry import CONNECTORS, guess_platform
-from handraise_worker.installation import Installation
 from handraise_worker.jobs.connect import MAX_INTERVAL_SECONDS, save_connection, save_survey, try_forum
-from handraise_worker.jobs.import_file import import_threads
 from handraise_worker.jobs.sync import sync_course
 from handraise_worker.wording import counted, some_of
 
 _NO_STAFF_FOUND = "No staff were found, so the course cannot learn until they are ticked in its settings."
-
-
-@click.command("import")
-@course_argument
-@click.argument("path", type=click.Path(path_type=Path))
-@click.option("--staff", type=click.Path(path_type=Path), metavar="FILE", help="Staff's ids or names, one a line.")
-@click.option(
-    "--column", "columns", multiple=True, metavar="FIELD=HEADER", callback=name_value_pairs, help="A table's column."
-)
-@click.option("--date-format", help="How a table writes times, such as '%d/%m/%Y %H:%M'.")
-@click.option("--timezone", help="The zone of a table's times, such as Europe/Paris. UTC by default.")
-@click.option("--url", help="The forum's or class's address, for links to posts.")
-def import_(
-    slug: str,
-    path: Path,
-    staff: Path | None,
-    columns: dict[str, str],
-    date_format: str | None,
-    timezone: str | None,
-    url: str | None,
-) -> None:
-    """Read a file, folder or archive into COURSE, creating it if it is new, and score it.
-
-    The format is recognised from the contents. A file with a fault changes nothing, and importing again is safe:
-    it keeps staff's marks, deletes nothing by absence and overwrites no newer text.
-    """
-    gc.set_threshold(50_000)  # Looking for cycles among a batch's rows took a tenth of an import's time.
-    app = installation()
-    names = read_staff_list(staff) if staff else []
-    threads = read_export(path, ImportOptions(columns=columns, date_format=date_format, timezone=timezone, url=url))
-    with show_progress() as progress:
-        imported = import_threads(app, slug, threads, progress, names)
-    _log(app, slug, f"imported {path.name}")
-    say(str(imported))
-    _warn_without_staff(app, slug)
 
 
 @click.command()
@@ -91,7 +57,7 @@ def connect(slug: str, platform: str | None, url: str, every: int, options: dict
         course = courses.find_or_add_course(session, slug, app.now())
         save_connection(app, session, course, platform, access, every)
         save_survey(app, session, course.id, found.survey)
-    _log(app, slug, f"connected a {platform} forum")
+    log_action(app, slug, f"connected a {platform} forum")
     say(f"Connected {slug}: the forum lists {'at least ' * found.has_more}{counted(found.threads, 'thread')}.")
     say(f"Staff: {some_of(found.staff)}." if found.staff else _NO_STAFF_FOUND)
     for blind_spot in found.survey.blind_spots:
@@ -109,11 +75,11 @@ def sync(slug: str, sweep: bool, accept: bool) -> None:
     if accept:
         with app.db.write() as session:
             accept_deletions(session, course.id)
-        _log(app, slug, "accepted the deletion of vanished threads")
+        log_action(app, slug, "accepted the deletion of vanished threads")
     with show_progress() as progress:
         synced = sync_course(app, course.id, progress, reread=sweep)
     say(str(synced))
-    _warn_without_staff(app, slug)
+    warn_without_staff(app, slug)
 
 
 def _token() -> str:
@@ -121,18 +87,3 @@ def _token() -> str:
     if token is None and sys.stdin.isatty():
         token = click.prompt("Forum token (none for a public forum)", "", hide_input=True, show_default=False, err=True)
     return (token or "").strip()
-
-
-def _log(app: Installation, slug: str, action: str) -> None:
-    with app.db.write() as session:
-        audit.record(session, app.now(), audit.COMMAND_LINE, storable(action), slug)
-
-
-def _warn_without_staff(app: Installation, slug: str) -> None:
-    with app.db.read() as session:
-        if not people.has_staff(session, courses.named_course(session, slug).id):
-            click.echo(
-                "No post here is by staff, so every student seems to be waiting and the course cannot learn. "
-                "Name the staff with `handraise import --staff`, or in the course's settings.",
-                err=True,
-            )

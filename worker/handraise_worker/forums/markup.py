@@ -13,7 +13,7 @@ _PIECE = re.compile(r"(?:<[^<]*+|[^<]++){1,1000}+")
 _ENORMOUS_TAG = re.compile(r"<([a-zA-Z]\w*+)\s[^<>]{4000,}+>")
 
 _PARAGRAPH_EDGE = re.compile(r"<(?=/?(?:p|div|pre|h[1-6]|[uod]l|table|blockquote|aside|details|summary|hr)\b)", re.I)
-_LINE_START = re.compile(r"\s?(<(?:br|li|tr|d[dt])\b[^<>]*+>)\n?", re.I)
+_LINE_START = re.compile(r"(<(?:br|li|tr|d[dt])\b[^<>]*+>)\n?", re.I)
 _CELL_END = re.compile(r"<(?=/t[dh]>)", re.I)
 _MORE_THAN_PARAGRAPHS = re.compile(r"<(?!/?p>)")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
@@ -55,7 +55,7 @@ def _read_piece(html: str, words: Words) -> str:
     # Most posts are bare paragraphs, and searching them for anything else costs more than parsing does.
     is_rich = _MORE_THAN_PARAGRAPHS.search(html)
     if is_rich:
-        html = _CELL_END.sub(" <", _LINE_START.sub(r"\n\1", html))
+        html = _CELL_END.sub(" <", _with_line_breaks(html))
     html = _PARAGRAPH_EDGE.sub("\n\n<", html)
     body = LexborHTMLParser(f"<body>{html}".encode(errors="replace")).body
     if body is None:
@@ -63,6 +63,13 @@ def _read_piece(html: str, words: Words) -> str:
     if is_rich:
         _keep_own_words(body, words)
     return body.text()
+
+
+def _with_line_breaks(html: str) -> str:
+    # A pattern that took in the space before a tag would be tried at every character.
+    parts = _LINE_START.split(html)
+    parts[:-1:2] = [f"{before[:-1] if before[-1:].isspace() else before}\n" for before in parts[:-1:2]]
+    return "".join(parts)
 
 
 def _keep_own_words(body: LexborNode, words: Words) -> None:

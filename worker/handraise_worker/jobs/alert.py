@@ -22,13 +22,6 @@ _CHECK_EVERY = timedelta(minutes=5)
 _BETWEEN_ESCALATIONS = timedelta(hours=1)
 
 
-def after_reading(app: Installation, course_id: int) -> None:
-    """Call this once new posts are scored, while holding the course's lease."""
-    with app.db.write() as session:
-        alerts.note_reading(session, courses.get_course(session, course_id), app.now())
-        jobs.request(session, kinds.ALERT, course_id, app.now(), course_id)
-
-
 def alert_job(app: Installation, course_id: int, progress: Progress) -> Done:
     with app.db.read() as session:
         listening = session.get(Listening, course_id)

@@ -11,12 +11,12 @@ from handraise_models.intervention.ranker import Ranker
 from handraise_models.progress import Progress
 from handraise_models.waits import open_waits, staff_answers
 from handraise_models.words import tokens
-from handraise_store import actions, courses, models, questions, rows, scores, search
+from handraise_store import actions, alerts, courses, jobs, models, questions, rows, scores, search
 from handraise_store.courses import Course
 from handraise_store.scores import PostScore, Timed
 from handraise_store.threads import Detail, Loaded, Stale, by_post_count, load_threads, lock_threads
 from handraise_worker.installation import Installation
-from handraise_worker.jobs.alert import after_reading
+from handraise_worker.jobs import kinds
 from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import CourseBusy, course_lease
 from handraise_worker.jobs.rankers import ranker_of
@@ -67,7 +67,9 @@ def judge_flags(app: Installation, course_id: int, progress: Progress) -> None:
         judged = [(post, verdict) for post, verdict in decided if post.post_id in new]
         with app.db.write() as session:
             rows.save_flags(session, course, judged, app.now())
-    after_reading(app, course_id)
+    with app.db.write() as session:
+        alerts.note_reading(session, courses.get_course(session, course_id), app.now())
+        jobs.request(session, kinds.ALERT, course_id, app.now(), course_id)
 
 
 def _score_some(app: Installation, course_id: int, why: Stale) -> int:

@@ -43,6 +43,11 @@ def test_it_records_what_could_mark_staff():
     ]
 
 
+def test_a_hidden_post_neither_starts_nor_ends_a_wait():
+    posts = post(1), post(2, "spammer", hidden=True), post(3, "ta", staff=True, hidden=True)
+    assert [wait.latest.id for wait in open_waits(topic_to_thread(topic(*posts)))] == ["101"]
+
+
 def test_it_tells_kinds_of_post_apart():
     posts = post(1, post_type=2), post(2, cooked=None, post_type=3), post(3, post_type=4), post(4, user_id=-2)
     assert [one.kind for one in topic_to_thread(topic(*posts)).posts] == ["post", "notice", "note", "bot"]

@@ -57,6 +57,7 @@ class _Post(Struct):
     updated_at: datetime | None = None
     deleted_at: str = ""
     user_deleted: bool = False
+    hidden: bool = False
     accepted_answer: bool = False
     actions_summary: list[_Action] = []
 
@@ -132,7 +133,8 @@ def _to_post(source: _Post, text: str, topic: _Topic, topic_url: str | None) -> 
 def _kind(source: _Post) -> Kind:
     if source.post_type == _SMALL_ACTION or source.action_code:
         return "notice"
-    if source.post_type == _WHISPER:
+    # Only staff can read a post that flags have hidden, and Discourse has a review queue of its own for it.
+    if source.post_type == _WHISPER or source.hidden:
         return "note"
     # Discourse gives the system user and every bot a negative id.
     return "bot" if source.user_id < 0 or source.username in ("system", "discobot") else "post"

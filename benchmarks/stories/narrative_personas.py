@@ -46,14 +46,14 @@ def tropes() -> Iterator[Row]:
         [purity(labels, KMeans(N_PERSONAS, random_state=seed).fit(known).predict(unknown)) for seed in SEEDS]
     )
     rng = np.random.default_rng(0)
-    for variant, settings in (("", {}), (", four roles alone", {"setting_weight": 0})):
-        models = (Personas(N_PERSONAS, random_state=seed, **settings).fit(training) for seed in SEEDS)
-        runs = [model.predict(held_out)[places] for model in models]
-        found = [purity(labels, personas) for personas in runs]
-        chance = np.mean([purity(labels, rng.permutation(personas)) for personas in runs for _ in range(SHUFFLES)])
-        result = f"{np.mean(found):.3f} ± {np.std(found):.3f}"
-        baseline = f"{chance:.3f} shuffled; {clustered:.3f} TF-IDF clusters"
-        yield Row(f"Personas, film tropes{variant}", "purity", result, baseline, target="" if variant else "0.36")
+    runs = [Personas(N_PERSONAS, random_state=seed).fit(training).predict(held_out)[places] for seed in SEEDS]
+    found = [purity(labels, personas) for personas in runs]
+    chance = np.mean([purity(labels, rng.permutation(personas)) for personas in runs for _ in range(SHUFFLES)])
+    result, baseline = (
+        f"{np.mean(found):.3f} ± {np.std(found):.3f}",
+        f"{chance:.3f} shuffled; {clustered:.3f} TF-IDF clusters",
+    )
+    yield Row("Personas, film tropes", "purity", result, baseline, target="0.36")
 
 
 def authors() -> Iterator[Row]:

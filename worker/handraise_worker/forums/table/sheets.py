@@ -101,7 +101,7 @@ def _worksheets(file: File) -> Iterator[Sheet]:
 
     # Some programs record a wrong size, which would cut the rows short. Others record none, and openpyxl would parse
     # the whole sheet once more to look for it. It has no option for either.
-    ReadOnlyWorksheet._get_size = lambda sheet: None  # type: ignore[attr-defined]
+    ReadOnlyWorksheet._get_size = lambda sheet: None
     # A workbook's shared strings are held in memory.
     if sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist()) > MAX_WORKBOOK_BYTES:
         limit = f"{MAX_WORKBOOK_BYTES // 1_000_000} MB"

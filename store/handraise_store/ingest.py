@@ -4,12 +4,12 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import Session
 
 from handraise_models.threads import Post, Thread
@@ -60,6 +60,24 @@ def save_threads(session: Session, course_id: int, threads: Sequence[Thread], so
     return _Batch(session, course, source).save(_admitted(session, course, threads, now))
 
 
+def namesake(session: Session, course_id: int, threads: Sequence[Thread]) -> str | None:
+    """The id of one of these threads that the course already uses for a different thread."""
+    ids = session.scalars(select(StoredThread.id).where(_among(course_id, threads))).all()
+    held = {one.thread.id: one.thread for one in load_threads(session, course_id, ids, Detail.SHAPE)}
+    return next((thread.id for thread in threads if thread.id in held and _differs(held[thread.id], thread)), None)
+
+
+def _differs(held: Thread, new: Thread) -> bool:
+    """Post ids prove nothing: forums share them, and a forum's export may number its posts unlike its API."""
+    if not new.posts or all(post.deleted or post.unreadable for post in held.posts):
+        return False
+    # A table may round its times, or leave out their zone.
+    if held.title == new.title and abs(held.posts[0].created_at - new.posts[0].created_at) <= timedelta(days=1):
+        return False
+    seconds = {int(post.created_at.timestamp()) for post in held.posts}
+    return seconds.isdisjoint(int(post.created_at.timestamp()) for post in new.posts)
+
+
 def remove_threads(session: Session, course_id: int, external_ids: Sequence[str], now: datetime) -> None:
     """Threads that the forum deleted lose their words but keep staff's marks, in case they return."""
     course = get_course(session, course_id, lock=True)
@@ -90,9 +108,28 @@ def erase_author(session: Session, course_id: int, author: str) -> int:
 
 def _admitted(session: Session, course: Course, threads: Sequence[Thread], now: datetime) -> list[Thread]:
     since, erased = kept_since(course, now), Erased(session, course)
-    kept = (thread for thread in threads if thread.posts and not (since and thread.posts[-1].created_at < since))
+    # What arrives may be only a part of a stored thread, which then says neither how old it is nor who opened it.
+    opened = _opening_times(session, course.id, threads) if since or erased else {}
+    kept = [
+        thread
+        for thread in threads
+        if thread.posts and (thread.id in opened or not (since and thread.posts[-1].created_at < since))
+    ]
+    for thread in kept if erased else ():
+        if thread.id not in opened or thread.posts[0].created_at <= opened[thread.id]:
+            erased.note_opener(session, thread)
     due = {deadline.due_at for deadline in deadlines(session, course.id)}
     return [_fitted(discreet(erased.removed_from(thread) if erased else thread), due) for thread in kept]
+
+
+def _opening_times(session: Session, course_id: int, threads: Sequence[Thread]) -> dict[str, datetime]:
+    query = select(StoredThread.external_id, func.min(StoredPost.created_at)).join(StoredPost)
+    query = query.where(_among(course_id, threads)).group_by(StoredThread.external_id)
+    return dict(session.execute(query).all())
+
+
+def _among(course_id: int, threads: Sequence[Thread]) -> ColumnElement[bool]:
+    return (StoredThread.course_id == course_id) & StoredThread.external_id.in_([thread.id for thread in threads])
 
 
 def _fitted(thread: Thread, course_deadlines: set[datetime]) -> Thread:
@@ -136,9 +173,7 @@ class _Batch:
     def _find_or_add_heads(self, threads: list[Thread]) -> None:
         names = ("id", "external_id", "version", "as_of", "last_post_at", "missing", "shape")
         columns = [StoredThread.__table__.c[name] for name in names]
-        query = select(*columns).where(
-            StoredThread.course_id == self.course.id, StoredThread.external_id.in_([thread.id for thread in threads])
-        )
+        query = select(*columns).where(_among(self.course.id, threads))
         locked = query.order_by(StoredThread.id).with_for_update(key_share=True)
         self.heads = {row.external_id: row for row in self.session.execute(locked)}
         new = [

@@ -47,6 +47,14 @@ class Erased:
             new.update(self._post_digest(thread, post) for post in thread.posts if post.author == author)
             if thread.posts[0].author == author:
                 new.add(self._title_digest(thread))
+        self._remember(session, new)
+
+    def note_opener(self, session: Session, thread: Thread) -> None:
+        """For a thread that starts with its opening post: an erased student's title stays out from now on."""
+        if self.is_author(thread.posts[0].author):
+            self._remember(session, {self._title_digest(thread)})
+
+    def _remember(self, session: Session, new: set[str]) -> None:
         session.add_all(Erasure(course_id=self._course_id, digest=digest) for digest in new - self._digests)
         self._digests |= new
 
@@ -55,7 +63,7 @@ class Erased:
 
     def removed_from(self, thread: Thread) -> Thread:
         theirs = {post.id for post in thread.posts if self._wrote(thread, post)}
-        opener, posts = thread.posts[0].author, []
+        posts = []
         for post in thread.posts:
             if post.id in theirs:
                 post = replace(emptied(post), author=None, alias=None)
@@ -64,8 +72,7 @@ class Erased:
                 post = replace(post, html=None, mentions=tuple(filterfalse(self.is_author, post.mentions)))
             posts.append(post)
         thread = replace(thread, posts=posts)
-        opened_it = self.is_author(opener) or self._title_digest(thread) in self._digests
-        return untitled(thread) if opened_it else thread
+        return untitled(thread) if self._title_digest(thread) in self._digests else thread
 
     def _wrote(self, thread: Thread, post: Post) -> bool:
         return self.is_author(post.author) or self._post_digest(thread, post) in self._digests

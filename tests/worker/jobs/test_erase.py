@@ -13,6 +13,7 @@ from handraise_store import people, uploads
 from handraise_store.accounts import User
 from handraise_worker.jobs.digest import send_digest
 from handraise_worker.jobs.erase import delete_course, erase_student
+from handraise_worker.jobs.push import push_threads
 from handraise_worker.jobs.tidy import tidy_job
 from tests.support.courses import act, add_course, add_user, listed, load, polled, stored
 from tests.support.threads import staff, student, thread
@@ -116,3 +117,20 @@ def test_it_lets_a_thread_go_once_its_last_post_is_past_the_retention_time(app, 
     load(app, old, active)
     assert traces(app, "xylophone", "zora", in_files=True) == []
     assert (stored(app, course), len(stored(app, forever))) == ({"2": active}, 1)
+
+
+def test_a_pushed_deletion_reaches_a_post_that_is_past_the_retention_time(app):
+    old = student(1, **ZORA, hours=-1000)
+    course = load(app, thread(old, student(2, "ben")))
+    add_course(app, retention_days=30)
+    push_threads(app, course.id, [thread(replace(old, deleted=True)), thread(student(3, hours=-1000), id=2)])
+    assert {id: [post.deleted for post in one.posts] for id, one in stored(app, course).items()} == {"1": [True, False]}
+
+
+def test_a_title_goes_only_if_the_erased_student_opened_the_thread_however_it_is_pushed(app):
+    course = load(app, THREADS[1])
+    erase_student(app, course.id, "zora-99", no_progress)
+    push_threads(app, course.id, [thread(student(9, **ZORA), id=2), thread(student(10, **ZORA), id=3)])
+    app.now.advance(minutes=1)
+    push_threads(app, course.id, [thread(student(11, "ben"), id=3)])
+    assert {id: one.title for id, one in stored(app, course).items()} == {"2": "A question", "3": "[removed]"}

@@ -11,7 +11,7 @@ from handraise_worker.forums.errors import ForumError
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.health import FAILURES_BEFORE_MAIL
 from handraise_worker.jobs.sync import Paused, sync_course, sync_job
-from tests.support.courses import act, add_user, connect, listed, run_due_jobs, stored, stored_thread
+from tests.support.courses import act, add_user, connect, listed, load, run_due_jobs, stored, stored_thread
 from tests.support.threads import staff, student, thread
 from tests.support.unreliable import UnreliableForum
 
@@ -282,3 +282,20 @@ def test_it_keeps_what_it_read_before_the_forum_went_down(app, forum, course):
     with pytest.raises(ForumError):
         sync_course(app, course.id, no_progress)
     assert sorted(map(int, listed(app, course))) == [7, 8, 9, 10]
+
+
+def test_it_refuses_to_overwrite_another_forums_thread_of_the_same_id(app, forum):
+    history = load(app, thread(student(1, hours=-9000, text="Last year"), staff(2, hours=-8999)))
+    before = stored(app, history)
+    forum.ask(1)
+    assert "use a new course" in poll(app, connect(app, forum.url, token="tutor:key")).error
+    assert stored(app, history) == before
+
+
+@pytest.mark.parametrize("exported", [{"title": "Since renamed", "hours": 1 / 60}, {"hours": -8}])
+def test_it_takes_over_its_own_export_whatever_the_ids_or_time_zone(app, forum, exported):
+    load(app, thread(student("row-1", hours=exported["hours"]), title=exported.get("title", "A question")))
+    forum.ask(1)
+    course = connect(app, forum.url, token="tutor:key")
+    assert poll(app, course).error is None
+    assert [post.id for post in stored(app, course)["1"].posts if not post.deleted] == ["1"]

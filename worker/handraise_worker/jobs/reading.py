@@ -90,6 +90,7 @@ class Reader:
             threads = []
             # A process that was held up past its lease must not put an older copy over a newer one.
             unchanged = listings.lock_unchanged(session, [listing for listing, _ in outcomes])
+            self._refuse_another_forum(session, outcomes)
             for listing, outcome in ((unchanged[seen.id], it) for seen, it in outcomes if seen.id in unchanged):
                 if isinstance(outcome, Thread):
                     listing.wanted, listing.failures, listing.retry_at, listing.read_at = None, 0, None, now
@@ -98,6 +99,15 @@ class Reader:
                     threads.append(stand_in)
             self.changed += ingest.save_threads(session, self.course_id, threads, ingest.Source.live(started), now)
         self.read += len(outcomes)
+
+    def _refuse_another_forum(self, session: Session, outcomes: list[tuple[Listing, Thread | ForumError]]) -> None:
+        """Only a thread's first reading is checked, so nothing that happens to it later can stop the sync."""
+        unread = [it for listing, it in outcomes if listing.read_at is None and isinstance(it, Thread)]
+        if unread and (taken := ingest.namesake(session, self.course_id, unread)):
+            raise ForumError(
+                f"This course already holds a different thread with the id {taken!r}, so the sync stopped rather than "
+                "overwrite it. Disconnect this forum in the course's settings, and use a new course for it."
+            )
 
     def _note_failure(self, session: Session, listing: Listing, error: ForumError, now: datetime) -> Thread | None:
         is_denied = isinstance(error, NotFound | Refused)

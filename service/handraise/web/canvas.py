@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from handraise.web import current
 from handraise.web.access import signed_in
 from handraise_models.errors import HandraiseError
-from handraise_worker.forums.canvas.oauth import authorize_url, exchange_code
+from handraise_worker.forums.canvas.oauth import authorize_url, developer_key, exchange_code
 from handraise_worker.forums.connector import Access
 from handraise_worker.http import ForumClient, origin, web_address
 
@@ -29,8 +29,7 @@ def site_with_key() -> str | None:
 
 
 def has_key_for(course_url: str) -> bool:
-    """The key's secret is sent to the course's host, which must therefore be the one that an admin named."""
-    return origin(web_address(course_url)) == site_with_key()
+    return bool(developer_key(current.app().settings, course_url))
 
 
 def check_personal_token() -> None:

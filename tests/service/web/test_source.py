@@ -177,7 +177,10 @@ class TestCanvas:
         site.token, asked = "an-hour-later", site.ask()
         run_due_jobs(app)
         assert listed(app, manager.course) == [asked]
-        assert app.vault.open(manager.connection.sealed_secrets)["token"] == "an-hour-later"
+        assert app.vault.open(manager.connection.sealed_secrets) == {
+            "token": "an-hour-later",
+            "refresh_token": "good-refresh_token",
+        }
 
     def test_it_takes_only_the_state_that_it_sent_and_only_once(self, manager, site):
         callback = self.begin(manager, site)

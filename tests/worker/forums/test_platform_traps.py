@@ -167,7 +167,10 @@ class TestCanvas:
                 exchange_code(client, canvas.course_url, **key, client_secret="key-secret", code="spent")
             secrets = exchange_code(client, canvas.course_url, **key, client_secret="key-secret", code="good-code")
         canvas.token = "an-hour-later"
-        assert Reader(canvas, Access(canvas.course_url, secrets)).survey().title == "CS 1"
+        with pytest.raises(AuthError, match="no developer key"):
+            Reader(canvas, Access(canvas.course_url, secrets)).survey()
+        access = Access(canvas.course_url, secrets, developer_key={"client_id": "7", "client_secret": "key-secret"})
+        assert Reader(canvas, access).survey().title == "CS 1"
         assert (secrets["token"], secrets["refresh_token"]) == ("an-hour-later", "good-refresh_token")
 
     def test_it_reads_the_same_thread_while_the_cache_is_being_built(self, canvas):

@@ -20,6 +20,8 @@ class Access:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """`token`, and whatever else the platform needs. A connector writes renewed tokens here; the job stores them."""
     options: dict[str, str] = field(default_factory=dict)
+    developer_key: dict[str, str] = field(default_factory=dict, repr=False)
+    """The installation's own OAuth2 client for this site. It is never stored with a course, so it can be rotated."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from time import sleep
 
 from handraise_store import hosts
+from handraise_worker.forums.canvas.oauth import developer_key
 from handraise_worker.forums.connector import Access, Connector
 from handraise_worker.forums.errors import Throttled
 from handraise_worker.forums.registry import CONNECTORS
@@ -25,6 +26,8 @@ def open_forum(app: Installation, platform: str, access: Access, patience: timed
     `Throttled` is raised when the first turn, or the end of a pause that the host asked for, is beyond `patience`.
     """
     connector = CONNECTORS[platform]
+    if platform == "canvas":
+        access.developer_key = developer_key(app.settings, access.url)
     # The platforms' limits protect other people's servers; one on this machine only needs its Retry-After obeyed.
     rate = app.settings.requests_per_minute or (None if is_loopback(access.url) else connector.requests_per_minute)
     pace = _Pace(app, timedelta(minutes=1) / rate if rate else None, patience)

@@ -218,7 +218,7 @@ class Canvas(Connector):
     def _request(self, url: str, params: Params | None) -> Answer:
         answer = self.client.get(url, params, credentials=bearer(self.access))
         if _token_is_bad(answer) and self.access.secrets.get("refresh_token"):
-            renew(self.client, self._site, self.access.secrets)
+            renew(self.client, self._site, self.access.secrets, self.access.developer_key)
             answer = self.client.get(url, params, credentials=bearer(self.access))
         if answer.status == HTTPStatus.UNAUTHORIZED and not _token_is_bad(answer):
             raise Refused(f"{answer.host} does not let this token read the course (HTTP 401). Use a teacher's token.")

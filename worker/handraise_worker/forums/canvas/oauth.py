@@ -3,9 +3,10 @@
 import re
 from urllib.parse import urlencode
 
-from handraise_worker.forums.errors import ForumError
+from handraise_worker.forums.errors import AuthError, ForumError
 from handraise_worker.forums.oauth import request_grant
 from handraise_worker.http import ForumClient, origin, web_address
+from handraise_worker.settings import Settings
 
 _CURE = "Check the developer key, then connect the course to Canvas again."
 
@@ -33,11 +34,21 @@ def exchange_code(
     key = {"client_id": client_id, "client_secret": client_secret}
     form = {"grant_type": "authorization_code", "redirect_uri": redirect_uri, "code": code, **key}
     grant = request_grant(client, f"{site}/login/oauth2/token", form, cure=_CURE)
-    return {"token": grant.access_token, "refresh_token": grant.refresh_token, **key}
+    return {"token": grant.access_token, "refresh_token": grant.refresh_token}
 
 
-def renew(client: ForumClient, site: str, secrets: dict[str, str]) -> None:
-    form = {name: secrets.get(name, "") for name in ("client_id", "client_secret", "refresh_token")}
+def developer_key(settings: Settings, course_url: str) -> dict[str, str]:
+    """Empty but for the Canvas that an admin named, since the key's secret is sent to the course's host."""
+    site, client_id, secret = settings.canvas_url, settings.canvas_client_id, settings.canvas_client_secret
+    if site and client_id and secret and origin(web_address(site)) == origin(web_address(course_url)):
+        return {"client_id": client_id, "client_secret": secret}
+    return {}
+
+
+def renew(client: ForumClient, site: str, secrets: dict[str, str], key: dict[str, str]) -> None:
+    if not key:
+        raise AuthError(f"The token cannot be renewed, as no developer key is set for {site}. {_CURE}")
+    form = {"refresh_token": secrets["refresh_token"], **key}
     grant = request_grant(client, f"{site}/login/oauth2/token", {"grant_type": "refresh_token", **form}, cure=_CURE)
     secrets["token"] = grant.access_token
     secrets["refresh_token"] = grant.refresh_token or secrets["refresh_token"]

@@ -8,7 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.stories.rows import DATA, Row, folds, macro_f, pick, with_interval
+from handraise_models.stories.desires.features import describe_wishes
 from handraise_models.stories.desires.model import DesireModel
+from handraise_models.stories.desires.wishes import Passage
 from handraise_models.stories.rebuild.shipped import read_wishes
 
 
@@ -24,6 +26,9 @@ def fulfilment() -> Iterator[Row]:
 
     words = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), LogisticRegression(class_weight="balanced"))
     wording = macro_f(truth, guesses(words, [row.desire for row in judged]))
+    unmarked = describe_wishes([Passage(Passage(row.desire).statement, row.after, row.before) for row in judged])
+    score = with_interval(truth, guesses(DesireModel(), unmarked), stories)
+    yield Row("Desires, without the brackets that mark the wishing verb", "macro-F", score, "", "", "0.72")
     for features, is_paper, published, target in (
         ("all features", False, "0.70 (DesireDB's makers)", "0.72"),
         ("the 17 features", True, "0.68, flat 0.65 (children's stories)", ""),

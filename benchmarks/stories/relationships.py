@@ -1,4 +1,4 @@
-"""Signs and changes against people's labels. A work is held out whole: its retelling and its model-made labels too."""
+"""Signs and changes against people's labels. A work is held out with its retelling, film and model-made labels."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +17,13 @@ SIGN_TASKS = {
     "books": ("Sign, whole books", "0.52", "0.62"),
     "lamb-tales": ("Sign, Lamb's tales", "0.63", "0.66"),
     "aesop": ("Sign, Aesop's fables", "0.53", ""),
+}
+
+FILMS = {
+    "howards-end": "Howards_End",
+    "little-women": "Little_Women_1994",
+    "the-count-of-monte-cristo": "The_Count_of_Monte_Cristo_2002",
+    "treasure-island": "Treasure_Planet",
 }
 
 
@@ -70,7 +77,9 @@ def changes() -> Iterator[Row]:
 
 def _splits() -> Iterator[tuple[list[Work], list[Work]]]:
     for training, held_out in folds([work.id for work in works()]):
-        yield pick(works(), training), [work for work in pick(works(), held_out) if work.by_people]
+        tested = [work for work in pick(works(), held_out) if work.by_people]
+        unseen = {FILMS.get(work.id) for work in tested}
+        yield [work for work in pick(works(), training) if work.id not in unseen], tested
 
 
 def _turns(model: ArcModel, pair: Pair) -> bool:

@@ -113,7 +113,7 @@ def urgency() -> None:
         starter = build_starter(forums, [post for post in rated if post.course != course])
         posts = [post for post in rated if post.course == course]
         figures.append(roc_auc_score([p.rating >= URGENT for p in posts], starter.score([p.cut for p in posts])))
-    row = [len(figures), *(f"{figure:.3f}" for figure in (np.mean(figures), min(figures), max(figures)))]
+    row = [len(figures), *(f"{figure:.4f}" for figure in (np.mean(figures), min(figures), max(figures)))]
     print_table("Urgent Penn posts, leaving out each course", ["Courses", "Mean AUC", "Lowest", "Highest"], [row])
 
 

@@ -22,6 +22,7 @@ from handraise_store.connections import Connection
 from handraise_store.outbox import Mail
 from handraise_worker.installation import utc_now
 from handraise_worker.jobs import kinds
+from handraise_worker.jobs.run import MAX_ATTEMPTS
 from tests.support.courses import add_user, connect, stored
 from tests.support.deployment import family
 from tests.support.unreliable import GARBAGE, UnreliableForum
@@ -86,6 +87,7 @@ class Trial:
         self.chance, self.students = random.Random(seed), Students(seed, unannounced)
         self.forums = [UnreliableForum(self.students.history(0 if n else 100), key=TOKEN) for n in range(n_forums)]
         self.readers, self.interruptions, self.struck = [], [], Counter()
+        self._interruptions_before_training = 0
         self._outage_seconds, self._quiet = outage_seconds, threading.Event()
 
     def __enter__(self):
@@ -117,6 +119,7 @@ class Trial:
         wait_until(lambda: self._has_read(course) and not self._is_training(), "the course can be trained")
         with self.app.db.write() as session:
             jobs.request(session, kinds.TRAIN, course.id, utc_now(), course.id)
+        self._interruptions_before_training = len(self.interruptions)
         self._kill_holder(kinds.TRAIN, course.id)
         assert self._is_training()
 
@@ -147,6 +150,7 @@ class Trial:
         for pid in children:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
+        self.interruptions.append((time.monotonic(), time.monotonic()))
         wait_until(lambda: set(family(worker)) - children - {worker}, "the worker starts another child")
 
     def flush_redis(self):
@@ -208,9 +212,11 @@ class Trial:
                 yield from self._unscored(forum, course)
         yield from (f"{reader.email} got no digest" for reader in self.readers if not self._copies(reader))
         with self.app.db.read() as session:
-            for kind in (kinds.MAIL, kinds.SYNC, kinds.TRAIN):
-                unfinished = [job for job in jobs.jobs_of_kind(session, kind) if job.error]
-                yield from (f"{kind} {job.subject}: {job.error}" for job in unfinished)
+            # Training that was cut off three times is meant to be given up, with a message, until next week.
+            may_give_up = len(self.interruptions) - self._interruptions_before_training >= MAX_ATTEMPTS
+            for job in session.scalars(select(jobs.Job).where(jobs.Job.error.is_not(None))):
+                if not (may_give_up and job.kind == kinds.TRAIN and "Its worker stopped" in job.error):
+                    yield f"{job.kind} {job.subject}: {job.error}"
             if any(job.due_at for job in jobs.jobs_of_kind(session, kinds.MAIL)):
                 yield "mail is still on its way"
         if self._is_training():

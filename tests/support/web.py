@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborHTMLParser
 from handraise.web import create_app
 from handraise_store import tokens
 
-
 _built = {}
 
 

@@ -13,6 +13,7 @@ from handraise_store.base import is_sqlite
 from handraise_store.threads import StoredThread
 
 _MAX_WORD_LENGTH = 60
+_FEW = 2000
 _MAX_QUERY_WORDS = 20
 # PostgreSQL holds at most 1 MB of words in one row.
 _MAX_DOCUMENT_CHARACTERS = 150_000
@@ -64,6 +65,13 @@ def matches(session: Session, query: str, course_ids: Collection[int]) -> Column
         sql = "SELECT thread_id AS id FROM search WHERE words @@ CAST(:query AS tsquery)"
         expression = _expression(words, courses, exact="'{}'", prefix="'{}':*", both=" & ", either=" | ")
     found = text(sql).bindparams(bindparam("query", expression, unique=True)).columns(column("id", Integer))
+    if not is_sqlite(session):
+        # PostgreSQL overrates a rare prefix, and would test every thread in turn for it. So ask the index first.
+        session.execute(text("SET LOCAL enable_seqscan = off"))
+        few = session.scalars(found.subquery().select().limit(_FEW + 1)).all()
+        session.execute(text("SET LOCAL enable_seqscan = DEFAULT"))
+        if len(few) <= _FEW:
+            return StoredThread.id.in_(few)
     return StoredThread.id.in_(found)
 
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 
 import click
 
@@ -40,3 +41,5 @@ def main() -> None:
     """Find the course forum threads that need an instructor."""
     # Searching the imported modules for cycles on the way out would take a quarter of a short command's time.
     atexit.register(gc.freeze)
+    # Our matrices are small: more threads only spin, and take the core that pages and polls need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

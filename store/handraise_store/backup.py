@@ -27,6 +27,7 @@ from handraise_store.courses import Course
 from handraise_store.database import Database
 from handraise_store.schema import whole_schema
 from handraise_store.threads import Detail, StoredThread, by_post_count, load_threads
+from handraise_store.tokens import Purpose, Token
 
 FORMAT = 1
 _KIND = "handraise backup"
@@ -112,8 +113,11 @@ def _make_room(session: Session) -> None:
 def _batches(session: Session, table: Table) -> Iterator[Sequence[Any]]:
     # Uploads and models are megabytes a row.
     size = 1 if _holds_files(table) else _ROWS_PER_LINE
-    rows = session.execute(select(table).order_by(*table.primary_key).execution_options(yield_per=size))
-    return rows.partitions(size)
+    query = select(table).order_by(*table.primary_key)
+    if table is Token.__table__:
+        # Mail in the outbox holds these links in full, and they must not open a restored copy.
+        query = query.where(Token.purpose.not_in([Purpose.INVITATION, Purpose.RESET, Purpose.SETUP]))
+    return session.execute(query.execution_options(yield_per=size)).partitions(size)
 
 
 def _holds_files(table: Table) -> bool:

@@ -26,6 +26,7 @@ class Metrics:
     job_delay_seconds: dict[str, float]
     job_failures: dict[str, int]
     mail_unsent: int
+    mail_refused: int
 
 
 def measure(session: Session, now: datetime) -> Metrics:
@@ -37,6 +38,7 @@ def measure(session: Session, now: datetime) -> Metrics:
     by_kind = select(Job.kind, func.count(), func.min(Job.due_at)).where(Job.due_at <= now).group_by(Job.kind)
     waiting = session.execute(by_kind.where(or_(Job.lease_until.is_(None), Job.lease_until < now))).all()
     running = session.execute(by_kind.where(Job.lease_until >= now)).all()
+    unsent = select(func.count(Mail.id)).where(Mail.sent_at.is_(None))
     return Metrics(
         poll_age_seconds={slug: connection.unpolled_for(now).total_seconds() for slug, connection in polled},
         poll_failures={slug: connection.failures for slug, connection in polled},
@@ -46,5 +48,6 @@ def measure(session: Session, now: datetime) -> Metrics:
         jobs_running={kind: count for kind, count, _ in running},
         job_delay_seconds={kind: (now - since).total_seconds() for kind, _, since in waiting if since},
         job_failures=dict(session.execute(select(FailureCount.kind, FailureCount.count)).all()),
-        mail_unsent=session.scalar(select(func.count(Mail.id)).where(Mail.sent_at.is_(None), ~Mail.kept)) or 0,
+        mail_unsent=session.scalar(unsent.where(~Mail.kept)) or 0,
+        mail_refused=session.scalar(unsent.where(Mail.kept, Mail.error.is_not(None))) or 0,
     )

@@ -75,6 +75,7 @@ class _Families(Collector):
         ):
             yield _family(family, name, about, "kind", {kind: values.get(kind, 0) for kind in KINDS})
         yield GaugeMetricFamily("handraise_mail_unsent", "Mail that the mail server has not taken.", it.mail_unsent)
+        yield GaugeMetricFamily("handraise_mail_refused", "Mail for a mailbox that does not exist.", it.mail_refused)
 
 
 def _family(

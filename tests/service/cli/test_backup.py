@@ -12,7 +12,7 @@ from sqlalchemy import delete, select
 from handraise.cli import main
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import no_progress
-from handraise_store import courses, models, uploads, work
+from handraise_store import courses, models, tokens, uploads, work
 from handraise_store.alerts import AlertSettings
 from handraise_store.backup import restore_backup, write_backup
 from handraise_store.connections import Connection
@@ -135,6 +135,15 @@ def test_it_works_through_a_pipe_and_says_when_the_key_is_missing(app, course, t
     assert (restored.exit_code, "No known key opens 2 stored secrets" in restored.stderr) == (0, True)
     assert secrets(target) == secrets(app)
     assert {"review", "tidy"} <= {job.kind for job in contents(target.db)["jobs"]}
+
+
+def test_it_leaves_out_the_links_that_mail_may_hold(app, target):
+    user = add_user(app)
+    with app.db.write() as session:
+        for purpose in ("invitation", "reset", "setup", "api"):
+            tokens.issue(session, tokens.Purpose(purpose), user.id, app.now())
+    restore_backup(target.db, io.BytesIO(backed_up(app)), no_progress)
+    assert [token.purpose for token in contents(target.db)["tokens"]] == ["api"]
 
 
 def rewritten(change):

@@ -11,10 +11,12 @@ from handraise_store.metrics import measure
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import CourseBusy, course_lease
+from handraise_worker.jobs.push import push_threads
 from handraise_worker.jobs.run import MAX_ATTEMPTS, run_job
 from handraise_worker.logs import JsonFormatter
 from handraise_worker.runners.tick import tick
-from tests.support.courses import add_course, connect, run_due_jobs
+from tests.support.courses import add_course, connect, listed, run_due_jobs
+from tests.support.threads import student, thread
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.both_databases
@@ -193,6 +195,13 @@ def test_it_hands_out_only_a_few_jobs_for_each_forum_host(app):
     for job_id in (first[crowd[1]], first[crowd[2]], second[crowd[3]]):
         finish(job_id, error="It stalled.")
     assert sorted(offered()) == [*crowd[1:3], *crowd[4:7]]
+
+
+def test_it_scores_a_pushed_thread_without_the_heavy_queue(app, stated_scores):
+    course = add_course(app)
+    push_threads(app, course.id, [thread(student(1))])
+    assert not any(kinds.KINDS[kind].heavy for kind in run_due_jobs(app))
+    assert listed(app, course) == ["1"]
 
 
 def test_it_lets_one_process_at_a_time_hold_a_course(app):

@@ -205,6 +205,17 @@ def test_it_finds_an_old_edit_and_deletion_in_one_sweep(app, forum, course):
     assert (stored(app, course)["1"].posts[0].text, "2" in stored(app, course)) == ("Edited", False)
 
 
+def test_it_removes_what_was_deleted_while_the_forum_was_not_connected(app, forum, course):
+    load(app, thread(student(9), id=9, url="https://elsewhere.example.edu/t/9"))
+    forum.ask(1, 2)
+    poll(app, course)
+    with app.db.write() as session:
+        remove_connection(session, course.id)
+    forum.delete_thread("2")
+    poll(app, connect(app, forum.url, token="tutor:key"))
+    assert sorted(stored(app, course)) == sorted(listed(app, course)) == ["1", "9"]
+
+
 def test_it_pauses_when_many_threads_vanish_until_someone_accepts_it(app, forum, course):
     add_user(app, admin=True)
     forum.ask(*range(1, 11))

@@ -4,6 +4,7 @@ from aiosmtpd.smtp import AuthResult
 from msgspec.structs import replace
 
 from handraise_store import jobs, outbox
+from handraise_store.metrics import measure
 from handraise_worker.jobs import kinds
 from handraise_worker.mail.smtp import MailError, send
 from tests.support.courses import run_due_jobs
@@ -40,17 +41,21 @@ def test_it_tries_until_the_server_takes_the_mail_and_then_forgets_its_text(app,
     assert (in_outbox(app).text, in_outbox(app).error) == ("", None)
 
 
-def test_it_keeps_a_mail_for_an_address_that_does_not_exist(app, mailbox):
+@pytest.mark.parametrize(("reply", "is_final"), [("550 5.1.1 Nobody here", True), ("554 5.7.1 Relay denied", False)])
+def test_it_gives_up_only_on_a_mailbox_that_does_not_exist(app, reply, is_final):
     class Refusing(Mailbox):
         async def handle_RCPT(self, *details):
-            return "550 Nobody here"
+            return reply
 
     with Refusing() as server:
         app.settings = replace(app.settings, smtp_url=server.url)
         queued(app)
         run_due_jobs(app)
     app.now.advance(hours=1)
-    assert (run_due_jobs(app), in_outbox(app).kept) == ([], True)
+    with app.db.read() as session:
+        measured = measure(session, app.now())
+    assert (measured.mail_refused, measured.mail_unsent) == (is_final, not is_final)
+    assert measured.jobs_waiting == ({} if is_final else {kinds.MAIL: 1})
 
 
 def test_it_writes_mail_that_keeps_to_the_standards(app, mailbox):

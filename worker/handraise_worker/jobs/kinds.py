@@ -7,6 +7,7 @@ from handraise_store.members import DELETION_JOB
 
 SYNC = "sync"
 SCORE = "score"
+PUSH = "push"
 IMPORT = "import"
 TRAIN = "train"
 DIGEST = "digest"
@@ -51,6 +52,7 @@ class Kind:
 KINDS = {
     SYNC: Kind("handraise_worker.jobs.sync:sync_job"),
     SCORE: Kind("handraise_worker.jobs.score:score_job", heavy=True, after_giving_up=timedelta(hours=1)),
+    PUSH: Kind("handraise_worker.jobs.score:score_pushed_job"),
     IMPORT: Kind("handraise_worker.jobs.import_file:import_job", heavy=True),
     TRAIN: Kind("handraise_worker.jobs.train:train_job", heavy=True, after_giving_up=TRAIN_EVERY),
     DIGEST: Kind("handraise_worker.jobs.digest:digest_job"),

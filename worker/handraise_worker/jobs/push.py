@@ -11,7 +11,7 @@ from handraise_worker.jobs import kinds
 
 
 def push_threads(app: Installation, course_id: int, threads: Sequence[Thread]) -> int:
-    """Saves all or none, and leaves them to the score job. Returns how many changed.
+    """Saves all or none, and leaves them to a job that scores them. Returns how many changed.
 
     As with a file, a post that is left out is kept. One transaction needs no lease on the course.
     """
@@ -26,6 +26,6 @@ def push_threads(app: Installation, course_id: int, threads: Sequence[Thread]) -
         changed = ingest.save_threads(session, course_id, threads, source, now)
         courses.advance_known_until(courses.get_course(session, course_id), now)
         if changed:
-            jobs.request(session, kinds.SCORE, course_id, now, course_id)
+            jobs.request(session, kinds.PUSH, course_id, now, course_id)
             jobs.ensure(session, kinds.TRAIN, course_id, now + kinds.TRAIN_EVERY, course_id)
     return changed

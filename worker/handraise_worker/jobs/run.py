@@ -14,13 +14,13 @@ from handraise_models.plain import storable
 from handraise_models.progress import Progress
 from handraise_store import jobs
 from handraise_worker.installation import Installation
-from handraise_worker.jobs.kinds import ALERT, IMPORT, KINDS, REVIEW, SYNC, TIDY, Done, Kind
+from handraise_worker.jobs.kinds import ALERT, IMPORT, KINDS, PUSH, REVIEW, SYNC, TIDY, Done, Kind
 from handraise_worker.jobs.leases import new_owner, renewing
 
 MAX_ATTEMPTS = 3
 """After this many, a heavy job is given up, and a light one rests whenever its worker has died under it."""
 _WORKER_DIED = "Its worker stopped each time, perhaps for lack of memory."
-_LOGGED_ONLY_ON_FAILURE = (SYNC, ALERT, REVIEW, TIDY)
+_LOGGED_ONLY_ON_FAILURE = (SYNC, PUSH, ALERT, REVIEW, TIDY)
 # Threads that first import NumPy or SciPy at once can each get half a module.
 _importing = threading.Lock()
 _FIRST_RETRY = timedelta(seconds=2)

@@ -31,8 +31,17 @@ log = logging.getLogger(__name__)
 
 def score_job(app: Installation, course_id: int, progress: Progress) -> Done:
     """Catch up after a new model, a correction of staff or a change of settings."""
+    return _catch_up(app, course_id, progress, Stale.CHANGED, Stale.MODEL)
+
+
+def score_pushed_job(app: Installation, course_id: int, progress: Progress) -> Done:
+    """A light job, so that a pushed post does not wait behind training."""
+    return _catch_up(app, course_id, progress, Stale.CHANGED)
+
+
+def _catch_up(app: Installation, course_id: int, progress: Progress, *causes: Stale) -> Done:
     # Scoring takes no lease, so that polls go on while a large course is rescored.
-    score_stale(app, course_id, progress, Stale.CHANGED, Stale.MODEL)
+    score_stale(app, course_id, progress, *causes)
     try:
         with course_lease(app, course_id, progress, wait=False) as guarded:
             judge_flags(app, course_id, guarded)

@@ -1,5 +1,6 @@
 """Handing a mail to the mail server."""
 
+import re
 import smtplib
 import ssl
 from contextlib import closing, suppress
@@ -41,8 +42,10 @@ def send(settings: Settings, mail: Mail) -> None:
             with suppress(OSError):  # The mail is accepted; a failed goodbye must not send it again.
                 server.quit()
     except smtplib.SMTPRecipientsRefused as error:
-        code, _ = next(iter(error.recipients.values()))
-        raise MailError(f"The mail server refused this address (SMTP {code}).", is_final=code >= 500) from error
+        code, reason = next(iter(error.recipients.values()))
+        # Only an unknown mailbox is final. Other refusals, such as of relaying, end when the server is set up right.
+        is_final = code >= 500 and re.match(rb"5\.1\.(?:[1-36]|10)\b", reason) is not None
+        raise MailError(f"The mail server refused this address (SMTP {code}).", is_final=is_final) from error
     except (OSError, UnicodeError) as error:
         raise MailError(printable(f"The mail server at {address.hostname} failed: {str(error)[:200]}")) from error
 

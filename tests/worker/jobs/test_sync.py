@@ -216,6 +216,15 @@ def test_it_removes_what_was_deleted_while_the_forum_was_not_connected(app, foru
     assert sorted(stored(app, course)) == sorted(listed(app, course)) == ["1", "9"]
 
 
+def test_it_keeps_imported_threads_from_a_category_that_is_not_connected(app, forum):
+    for id, category in ((1, "Stats"), (2, "Lounge")):
+        forum.add_thread(thread(student(id), id=id, forum=category))
+    load(app, thread(student(2), id=2, forum="Lounge", url=f"{forum.url}/t/topic/2"))
+    course = connect(app, forum.category_url("Stats"), token="tutor:key")
+    poll(app, course)
+    assert sorted(stored(app, course)) == ["1", "2"]
+
+
 def test_it_pauses_when_many_threads_vanish_until_someone_accepts_it(app, forum, course):
     add_user(app, admin=True)
     forum.ask(*range(1, 11))

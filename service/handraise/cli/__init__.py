@@ -8,6 +8,9 @@ import click
 
 from handraise.cli.lazy import LazyGroup
 
+# Before a command imports NumPy. Our matrices are small: more threads only spin, on the core that pages need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 COMMANDS = {
     "demo": ("handraise.cli.demo:demo", "Try handraise on an invented course."),
     "serve": ("handraise.cli.serve:serve", "Run the dashboard."),
@@ -41,5 +44,3 @@ def main() -> None:
     """Find the course forum threads that need an instructor."""
     # Searching the imported modules for cycles on the way out would take a quarter of a short command's time.
     atexit.register(gc.freeze)
-    # Our matrices are small: more threads only spin, and take the core that pages and polls need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

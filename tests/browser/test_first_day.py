@@ -72,7 +72,8 @@ def test_it_goes_from_set_up_to_a_ranked_queue_and_a_digest(new_page, tmp_path):
         until(page, row.is_visible)
 
         forum.add_post("2", just_now(staff(4, text="Try another browser.")))
-        until(page, page.get_by_role("button", name="1 changed thread").is_visible)
+        until(page, page.locator("#views .count.waiting").is_hidden)
+        expect(page.get_by_role("button", name="1 changed thread")).to_be_visible()
         expect(row).to_be_visible()
         page.keyboard.press("u")
         expect(page.get_by_text("All caught up")).to_be_visible()

@@ -28,6 +28,11 @@ def _no_real_installation(tmp_path_factory):
         yield
 
 
+def pytest_make_parametrize_id(val, argname):
+    # A gzip or zip holds the time it was made, and each test process must give a test the same name.
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_sessionfinish(session):
     """With NO_SKIPS set, as in CI, only an absent ../shared may excuse a test."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -24,6 +24,8 @@ class Score(Base):
     course_id: Mapped[CourseId]
     thread_id: Mapped[ThreadId] = mapped_column(index=True)
     created_at: Mapped[datetime]
+    basis: Mapped[int]
+    """A hash of all that went into this row. While that stays the same, the post need not be scored again."""
     score: Mapped[float | None]
     """None for a post that could not be scored."""
     verdict: Mapped[int | None]
@@ -44,6 +46,14 @@ class PostScore:
     watch_word: str | None = None
     reasons: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
+
+
+class NewScore(NamedTuple):
+    post_id: int
+    thread_id: int
+    created_at: datetime
+    basis: int
+    result: PostScore
 
 
 class Timed(NamedTuple):
@@ -85,21 +95,31 @@ def scores_of(session: Session, thread_ids: Collection[int]) -> dict[int, PostSc
     }
 
 
-def replace_scores(
-    session: Session, course_id: int, thread_ids: Collection[int], scored: Sequence[tuple[Timed, PostScore]]
-) -> None:
-    """Make these the only scores of their threads. A post keeps its verdict: retraining raises no flags."""
-    stored = session.scalars(select(Score.post_id).where(Score.thread_id.in_(thread_ids)))
-    for lapsed in chunks(set(stored) - {post.post_id for post, _ in scored}):
+def bases(session: Session, thread_ids: Collection[int]) -> dict[int, int]:
+    query = select(Score.post_id, Score.basis).where(Score.thread_id.in_(thread_ids))
+    return dict(session.connection().execute(query).all())
+
+
+def keep_only(session: Session, thread_ids: Collection[int], post_ids: set[int]) -> None:
+    """Delete the scores of these threads' other posts."""
+    for lapsed in chunks(bases(session, thread_ids).keys() - post_ids):
         session.execute(delete(Score).where(Score.post_id.in_(lapsed)))
+
+
+def save_scores(session: Session, course_id: int, new: Sequence[NewScore]) -> None:
+    """A post keeps its verdict: retraining raises no flags."""
     rows = [
-        post._asdict()
-        | {
+        {
+            "post_id": post_id,
             "course_id": course_id,
+            "thread_id": thread_id,
+            "created_at": created_at,
+            "basis": basis,
+            "score": result.score,
             "watch_word": result.watch_word,
             "explanation": {"reasons": result.reasons, "words": result.words} if result.reasons else None,
         }
-        for post, result in scored
+        for post_id, thread_id, created_at, basis, result in new
     ]
     if rows:
         insert = upsert(session, Score)

@@ -594,6 +594,7 @@ def upgrade() -> None:
         sa.Column("course_id", NUMBER, nullable=False),
         sa.Column("thread_id", NUMBER, nullable=False),
         sa.Column("created_at", TIME, nullable=False),
+        sa.Column("basis", NUMBER, nullable=False),
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("verdict", NUMBER, nullable=True),
         sa.Column("watch_word", sa.Text(), nullable=True),

@@ -1,32 +1,23 @@
 """Scoring the threads that changed, judging their flags and bringing their rows up to date."""
 
-import logging
-import math
-from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from handraise_models.flags import ScoredPost, decide_flags
-from handraise_models.intervention.cuts import Cut
-from handraise_models.intervention.ranker import Ranker
 from handraise_models.progress import Progress
-from handraise_models.waits import open_waits, staff_answers
-from handraise_models.words import tokens
+from handraise_models.waits import answer_to
 from handraise_store import actions, alerts, courses, jobs, models, questions, rows, scores, search
 from handraise_store.courses import Course
-from handraise_store.scores import PostScore, Timed
 from handraise_store.threads import Detail, Loaded, Stale, by_post_count, load_threads, lock_threads
 from handraise_worker.installation import Installation
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import CourseBusy, course_lease
+from handraise_worker.jobs.post_scores import score_posts, student_posts
 from handraise_worker.jobs.rankers import ranker_of
 
 _THREADS_AT_ONCE = 400
 _VERDICTS_AT_ONCE = 10_000
 _BUSY_RETRY = timedelta(seconds=3)
-_COULD_NOT_SCORE = "Could not be scored, so someone should look"
-
-log = logging.getLogger(__name__)
 
 
 def score_job(app: Installation, course_id: int, progress: Progress) -> Done:
@@ -92,8 +83,10 @@ def _score_some(app: Installation, course_id: int, why: Stale) -> int:
         course = courses.get_course(session, course_id)
         model_id = models.ranking_model(session, course)
         desks = actions.desks(session, ids)
-    ranker, watch = ranker_of(app, model_id), _watch_for(course.watch_words)
-    results = _score_posts(ranker, course, threads, {one.id: desks[one.id].handled for one in threads}, watch)
+        bases = scores.bases(session, ids) if why == Stale.CHANGED else {}
+    posts = [post for one in threads for post in student_posts(course, model_id, one, desks[one.id].handled)]
+    touched = [post for post in posts if post.basis != bases.get(post.post_id)]
+    results = score_posts(ranker_of(app, model_id), course, touched)
     changed = [one for one in threads if one.stale == Stale.CHANGED]
     documents = {one.id: search.document(one.thread) for one in changed}
     described = questions.describe(changed)
@@ -101,7 +94,8 @@ def _score_some(app: Installation, course_id: int, why: Stale) -> int:
     with app.db.write() as session:
         versions = lock_threads(session, ids)
         same = {one.id: one for one in threads if versions.get(one.id) == one.version}
-        scores.replace_scores(session, course_id, same, [pair for pair in results if pair[0].thread_id in same])
+        scores.keep_only(session, same, {post.post_id for post in posts if post.thread_id in same})
+        scores.save_scores(session, course_id, [new for new in results if new.thread_id in same])
         search.index(session, course_id, {id: words for id, words in documents.items() if id in same})
         questions.save(session, course_id, {id: row for id, row in described.items() if id in same})
         scores.mark_scored(session, {id: answers[id] for id in same})
@@ -109,77 +103,10 @@ def _score_some(app: Installation, course_id: int, why: Stale) -> int:
     return len(ids)
 
 
-def _score_posts(
-    ranker: Ranker,
-    course: Course,
-    threads: Sequence[Loaded],
-    handled: dict[int, set[str]],
-    watch: Callable[[Cut], str | None],
-) -> list[tuple[Timed, PostScore]]:
-    cuts, keys, waiting, speaking = [], [], [], []
-    for one in threads:
-        if one.thread.forum in course.ignored_forums:
-            continue
-        # Both with marks and without, so that undoing a mark finds its reasons ready.
-        waits = open_waits(one.thread) + (open_waits(one.thread, handled[one.id]) if handled[one.id] else [])
-        in_waits, latest = {post.id for wait in waits for post in wait.posts}, {wait.latest.id for wait in waits}
-        for index, post in enumerate(one.thread.posts):
-            if post.by_student:
-                cuts.append(Cut(one.thread, index))
-                keys.append((post.created_at, one.post_ids[post.id], one.id))
-                waiting.append(post.id in in_waits)
-                speaking.append(post.id in latest)
-    results = _scored(ranker, cuts, speaking)
-    for cut, result, is_waiting in zip(cuts, results, waiting, strict=True):
-        result.watch_word = watch(cut) if is_waiting else None
-    return [(Timed(*key, result.score), result) for key, result in zip(keys, results, strict=True)]
-
-
-def _scored(ranker: Ranker, cuts: list[Cut], explain: list[bool]) -> list[PostScore]:
-    """A post that breaks the model is left unscored, and so flagged, without holding up the others."""
-    if not cuts:
-        return []
-    try:
-        results = [PostScore(score) for score in ranker.score(cuts).tolist()]
-        wanted = [index for index, is_wanted in enumerate(explain) if is_wanted]
-        for index, why in zip(wanted, ranker.explain([cuts[index] for index in wanted]) if wanted else [], strict=True):
-            results[index].reasons, results[index].words = why.reasons, why.words
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        if len(cuts) > 1:
-            half = len(cuts) // 2
-            return _scored(ranker, cuts[:half], explain[:half]) + _scored(ranker, cuts[half:], explain[half:])
-        # Only the type, since the message may quote the post.
-        log.error("a post could not be scored", extra={"exception": type(error).__name__, "post": cuts[0].key})
-        results = [PostScore(None)]
-    return [
-        PostScore(None, reasons=[_COULD_NOT_SCORE])
-        if cut.post.unreadable or result.score is None or math.isnan(result.score)
-        else result
-        for cut, result in zip(cuts, results, strict=True)
-    ]
-
-
-def _watch_for(phrases: Sequence[str]) -> Callable[[Cut], str | None]:
-    """Finds the first watched phrase in a post, or in the title that an opening post carries."""
-
-    def spaced(text: str) -> str:
-        return f" {' '.join(tokens(text))} "
-
-    patterns = {spaced(phrase): phrase for phrase in phrases if tokens(phrase)}
-
-    def watch(cut: Cut) -> str | None:
-        if not patterns:
-            return None
-        words = spaced(cut.post.text) + (spaced(cut.thread.title) if cut.index == 0 else "")
-        return next((phrase for pattern, phrase in patterns.items() if pattern in words), None)
-
-    return watch
-
-
 def _first_answer(one: Loaded, course: Course) -> scores.FirstAnswer:
     opening = one.thread.posts[0] if one.thread.posts else None
     if opening is None or not opening.by_student or one.thread.forum in course.ignored_forums:
         return scores.FirstAnswer(None, None)
-    answer = staff_answers(one.thread).get(opening.id)
+    answer = answer_to(one.thread, opening)
     seconds = (answer.created_at - opening.created_at).total_seconds() if answer else None
     return scores.FirstAnswer(opening.created_at, seconds)

@@ -1,20 +1,16 @@
-"""Fitting the Gaussian HMM beside hmmlearn, and a novel's report beside spaCy's parse of it.
-
-Times are processor seconds, which other work on the machine disturbs far less than it does the clock.
-"""
+"""Fitting the Gaussian HMM beside hmmlearn, and a novel's report beside spaCy's parse of it."""
 
 import logging
-import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from hmmlearn import hmm as peer
 
-from benchmarks.measure import HANDRAISE, Run, run_process
+from benchmarks.measure import HANDRAISE, Run, best_of, run_process
 from benchmarks.stories.rows import Row, records
 from handraise_models.stories.relationships.hmm import GaussianHMM
 from handraise_models.stories.relationships.report import render_report
@@ -44,8 +40,8 @@ def hmm() -> Iterator[Row]:
         means = random.normal(size=(n_states, dimensions)) / np.sqrt(dimensions)
         steps = means[random.integers(n_states, size=lengths.sum())] + random.normal(size=(lengths.sum(), dimensions))
         sequences = np.split(steps, np.cumsum(lengths)[:-1])
-        ours = _seconds(partial(GaussianHMM(n_states, ITERATIONS).fit, sequences, means))
-        theirs = min(_seconds(partial(_fit_peer, steps, lengths, means, way)) for way in ("log", "scaling"))
+        ours = best_of(partial(GaussianHMM(n_states, ITERATIONS).fit, sequences, means))
+        theirs = min(best_of(partial(_fit_peer, steps, lengths, means, way)) for way in ("log", "scaling"))
         task = f"Fitting the HMM, {n_sequences:,} x {length:,} steps, {dimensions} dimensions, {n_states} states"
         yield Row(task, "time", f"{ours:.2f} s, {theirs / ours:.1f}x as fast", f"{theirs:.2f} s hmmlearn", target="2x")
 
@@ -67,9 +63,9 @@ def novel() -> Iterator[Row]:
         tenth.write_text(text[: len(text) // 10], encoding="utf-8")
 
         def report(path: Path) -> Run:
-            return _run([HANDRAISE, "story", "report", path, "--out", page], {CACHE_SETTING: folder})
+            return run_process([HANDRAISE, "story", "report", path, "--out", page], {CACHE_SETTING: folder})
 
-        alone = _run([sys.executable, "-c", SPACY_ALONE, whole])
+        alone = run_process([sys.executable, "-c", SPACY_ALONE, whole])
         first, small = report(whole), report(tenth)
     task = f"`story report`, {len(text.split()):,} words"
     ours = f"{first.seconds:.1f} s, {first.seconds / alone.seconds:.2f}x spaCy, {first.peak_megabytes:,.0f} MB"
@@ -83,7 +79,7 @@ def longest_novel() -> Iterator[Row]:
     text = max((book["text"] for book in records("books")), key=len)
 
     def report(part: str) -> float:
-        return min(_seconds(lambda: render_report(analyse(part))) for _ in range(2))  # The first fills the cache.
+        return best_of(lambda: render_report(analyse(part)), 2)  # The first fills the cache.
 
     yield _growth(
         f"A report from a cached parse, {len(text.split()):,} words", *map(report, [text, text[: len(text) // 10]])
@@ -92,19 +88,3 @@ def longest_novel() -> Iterator[Row]:
 
 def _growth(task: str, whole: float, tenth: float) -> Row:
     return Row(task, "time", f"{whole:.1f} s, {whole / tenth:.1f}x a tenth", f"{tenth:.2f} s for a tenth", target="12x")
-
-
-def _clock() -> float:
-    return sum(os.times()[:4])  # This process and its finished children.
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = _clock()
-    work()
-    return _clock() - start
-
-
-def _run(command: list[object], env: dict[str, str] | None = None) -> Run:
-    start = _clock()
-    megabytes = run_process(command, env).peak_megabytes
-    return Run(_clock() - start, megabytes)

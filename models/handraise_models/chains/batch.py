@@ -66,6 +66,11 @@ class Batch:
         return places
 
     @cached_property
+    def previous(self) -> Indices:
+        """The packed place of the step before each one. It means nothing at a chain's first."""
+        return self.places[self.order - 1]
+
+    @cached_property
     def chain_of_step(self) -> Indices:
         return np.repeat(np.arange(len(self)), self.lengths)
 
@@ -90,6 +95,11 @@ def cached_blocks(length: int, numbers_each: int) -> list[slice]:
     """Pieces of a range, small enough for the arrays that work on one to stay in the processor's cache."""
     size = max(1, _CACHED_NUMBERS // numbers_each)
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def leading(wave: slice, following: slice) -> slice:
+    """The part of a wave whose chains go on to the following one."""
+    return slice(wave.start, wave.start + following.stop - following.start)
 
 
 def _spans(sizes: list[int]) -> list[slice]:

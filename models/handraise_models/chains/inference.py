@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from handraise_models.chains.batch import Batch, Floats, Indices, cached_blocks
+from handraise_models.chains import scaled
+from handraise_models.chains.batch import Batch, Floats, Indices, cached_blocks, leading
 
 Lengths = Batch | Sequence[int] | NDArray[np.integer]
 Merge = Callable[[Floats], Floats]
 """Merges the scores of alternative paths along the first axis: the best of them, or their total."""
 
 _MOST_STATES_TO_SCAN = 16  # A scan's work grows with the cube of the states.
-_SAFE_SPREAD = 300.0  # Transition scores this close together cannot underflow as plain probabilities.
 _FLOOR = -1e300  # Stands in for -inf where it is subtracted, since -inf minus -inf is not a number.
 
 
@@ -83,17 +83,21 @@ def last_scores(emissions: Floats, transitions: Floats, lengths: Lengths, merge:
 def forward_backward(emissions: Floats, transitions: Floats, lengths: Lengths) -> Marginals:
     """A chain whose every path is forbidden has a total of `-inf` and probabilities of zero."""
     batch, emit, move = _packed(emissions, transitions, lengths)
+    if scaled.suits(move):
+        log_totals, states, moves = scaled.scaled_marginals(batch, emit, move)
+        return Marginals(log_totals, batch.unpack(states), moves)
     ahead, behind = _forward(batch, emit.copy(), move, total), _backward(batch, emit, move)
     log_totals = total(ahead.take(batch.packed_lasts, axis=1))
     norm = np.where(np.isfinite(log_totals), log_totals, 0.0)[batch.chain_of_step[batch.order]]
     states = batch.unpack(np.exp(ahead + behind - norm))
 
-    before = ahead.take(batch.places[batch.order - 1], axis=1)
+    before = ahead.take(batch.previous, axis=1)
     before[:, batch.places[batch.firsts]] = -np.inf
     after = emit + behind - norm
     if move.ndim == 3:
         return Marginals(log_totals, states, batch.unpack(np.exp(before[:, None] + move + after)))
-    return Marginals(log_totals, states, _summed_moves(before, move, after))
+    summed = [np.exp(scores + row[:, None] + after).sum(axis=1) for scores, row in zip(before, move, strict=True)]
+    return Marginals(log_totals, states, np.stack(summed))
 
 
 def _packed(emissions: Floats, transitions: Floats, lengths: Lengths) -> tuple[Batch, Floats, Floats]:
@@ -109,9 +113,8 @@ def _packed(emissions: Floats, transitions: Floats, lengths: Lengths) -> tuple[B
 
 def _forward(batch: Batch, ahead: Floats, move: Floats, merge: Merge) -> Floats:
     """Turns the packed emissions into forward scores, in place."""
-    advance = _stepper(move, merge)
     for wave, following in pairwise(batch.waves):
-        ahead[:, following] += advance(ahead[:, _leading(wave, following)], following)
+        ahead[:, following] += _across(ahead[:, leading(wave, following)], move, following, merge)
     for chain in batch.long_chains:
         later = slice(chain.start + 1, chain.stop)
         ahead[:, later] = _scan(ahead[:, chain.start, None], _at(move, later) + ahead[:, later], merge)
@@ -121,9 +124,8 @@ def _forward(batch: Batch, ahead: Floats, move: Floats, merge: Merge) -> Floats:
 def _backward(batch: Batch, emit: Floats, move: Floats) -> Floats:
     behind = np.zeros_like(emit)
     move = move.swapaxes(0, 1)
-    retreat = _stepper(move, total)
     for wave, following in reversed(list(pairwise(batch.waves))):
-        behind[:, _leading(wave, following)] = retreat(emit[:, following] + behind[:, following], following)
+        behind[:, leading(wave, following)] = _across(emit[:, following] + behind[:, following], move, following, total)
     for chain in batch.long_chains:
         later = slice(chain.start + 1, chain.stop)
         steps = (_at(move, later) + emit[:, None, later])[..., ::-1]
@@ -131,25 +133,12 @@ def _backward(batch: Batch, emit: Floats, move: Floats) -> Floats:
     return behind
 
 
-def _stepper(move: Floats, merge: Merge) -> Callable[[Floats, slice], Floats]:
-    """A function that carries `[state, chain]` scores across the moves into the given packed steps."""
-    if merge is total and _is_tame(move):
-        odds, top = np.exp(move - move.max()).T, move.max()
-
-        def multiply(scores: Floats, steps: slice) -> Floats:
-            peak = best(scores)
-            scaled = np.maximum(odds @ np.exp(scores - np.maximum(peak, _FLOOR)), np.finfo(float).tiny)
-            return np.log(scaled) + (peak + top)  # type: ignore[no-any-return]
-
-        return multiply
-
-    def merge_all(scores: Floats, steps: slice) -> Floats:
-        merged = np.empty_like(scores)
-        for block in cached_blocks(scores.shape[1], len(move) ** 2 // 2 + 1):
-            merged[:, block] = merge(scores[:, None, block] + _at(move, _within(steps, block)))
-        return merged
-
-    return merge_all
+def _across(scores: Floats, move: Floats, steps: slice, merge: Merge) -> Floats:
+    """Carries `[state, chain]` scores across the moves into the given packed steps."""
+    merged = np.empty_like(scores)
+    for block in cached_blocks(scores.shape[1], len(move) ** 2 // 2 + 1):
+        merged[:, block] = merge(scores[:, None, block] + _at(move, _within(steps, block)))
+    return merged
 
 
 def _scan(first: Floats, steps: Floats, merge: Merge) -> Floats:
@@ -179,27 +168,8 @@ def _follow(pointers: Indices, state: int) -> Indices:
     return states
 
 
-def _summed_moves(before: Floats, move: Floats, after: Floats) -> Floats:
-    if _is_tame(move):
-        peak = best(before)
-        odds = np.exp(before - np.maximum(peak, _FLOOR)) @ np.exp(after + (peak + move.max())).T
-        return odds * np.exp(move - move.max())  # type: ignore[no-any-return]
-    return np.stack(
-        [np.exp(scores + row[:, None] + after).sum(axis=1) for scores, row in zip(before, move, strict=True)]
-    )
-
-
-def _is_tame(move: Floats) -> bool:
-    return move.ndim == 2 and bool(move.min() > move.max() - _SAFE_SPREAD)
-
-
 def _at(move: Floats, steps: slice) -> Floats:
     return move[..., None] if move.ndim == 2 else move[..., steps]
-
-
-def _leading(wave: slice, following: slice) -> slice:
-    """The part of a wave whose chains go on to the following one."""
-    return slice(wave.start, wave.start + following.stop - following.start)
 
 
 def _within(span: slice, block: slice) -> slice:

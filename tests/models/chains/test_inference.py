@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from handraise_models.chains import batch
+from handraise_models.chains import batch, scaled
 from handraise_models.chains.inference import forward_backward, last_scores, total, viterbi
 
 LENGTHS = [1, 5, 2, 5, 3]
@@ -88,5 +88,21 @@ def test_it_reports_a_chain_with_no_allowed_path():
 
 def test_it_accepts_no_chains_and_refuses_empty_ones():
     assert not len(viterbi(np.zeros((0, 2)), np.zeros((2, 2)), []).states)
+    assert not len(forward_backward(np.zeros((0, 2)), np.zeros((2, 2)), []).states)
     with pytest.raises(ValueError, match="at least one step"):
         viterbi(np.zeros((1, 2)), np.zeros((2, 2)), [1, 0])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_plain_probabilities_agree_with_logs_on_scores_far_apart(seed):
+    lengths = [2, 400, 9, 1]
+    random = np.random.default_rng(seed)
+    emit = random.normal(scale=10 ** random.uniform(0, 3), size=(sum(lengths), 3))
+    emit[random.integers(len(emit), size=seed % 2)] = -np.inf
+    move = -199.0 * random.integers(2, size=(3, 3))
+    assert scaled.suits(move)
+    plain = forward_backward(emit, move, lengths)
+    logs = forward_backward(emit, np.tile(move, (len(emit), 1, 1)), lengths)
+    np.testing.assert_allclose(plain.log_totals, logs.log_totals)
+    np.testing.assert_allclose(plain.states, logs.states, atol=1e-7)
+    np.testing.assert_allclose(plain.transitions, logs.transitions.sum(axis=0), atol=1e-6)

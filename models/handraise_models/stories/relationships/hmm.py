@@ -15,7 +15,7 @@ from handraise_models.stories.estimator import StoryEstimator
 
 Sequences = Sequence[NDArray[np.floating]]
 
-LEAST_PROBABILITY = 1e-100  # Keeps forward-backward on its fast path.
+LEAST_PROBABILITY = 1e-80  # Keeps forward-backward on its fast path.
 LEAST_VARIANCE = 1e-6
 SEEDING_SAMPLE = 2000
 GLOBAL_STEPS = 5
@@ -44,33 +44,31 @@ class GaussianHMM(StoryEstimator):
 
     def fit(self, sequences: Sequences, means: Floats | None = None, progress: Progress = no_progress) -> Self:
         """`means` are where the states start, by default at spread-out steps."""
-        batch, steps = _stacked(sequences)
+        batch, steps, powers = _stacked(sequences)
         if len(steps) < self.n_states:
             raise ValueError(f"{self.n_states} states need at least as many steps")
-        self._begin(batch, steps, means)
-        squares = steps**2
+        self._begin(steps, powers, means)
         self.history_: list[float] = []
         for iteration in range(self.n_iterations):
-            marginals = forward_backward(*self._lattice(batch, steps, squares), batch)
+            marginals = forward_backward(*self._lattice(batch, steps, powers), batch)
             self.history_.append(float(marginals.log_totals.sum()))
             self._update_moves(batch, steps, marginals)
-            self._update_emissions(steps, squares, marginals.states)
+            self.means_, self.variances_ = self._gaussians(marginals.states.T @ powers)
             progress("Learning states", iteration + 1, self.n_iterations)
         return self
 
     def predict(self, sequences: Sequences) -> list[Indices]:
-        batch, steps = _stacked(sequences)
-        return np.split(viterbi(*self._lattice(batch, steps, steps**2), batch).states, batch.firsts[1:])
+        batch, steps, powers = _stacked(sequences)
+        return np.split(viterbi(*self._lattice(batch, steps, powers), batch).states, batch.firsts[1:])
 
     def score(self, sequences: Sequences) -> float:
         """The log-likelihood, which counts the penalties."""
-        batch, steps = _stacked(sequences)
-        return float(forward_backward(*self._lattice(batch, steps, steps**2), batch).log_totals.sum())
+        batch, steps, powers = _stacked(sequences)
+        return float(forward_backward(*self._lattice(batch, steps, powers), batch).log_totals.sum())
 
-    def _begin(self, batch: Batch, steps: Floats, means: Floats | None) -> None:
+    def _begin(self, steps: Floats, powers: Floats, means: Floats | None) -> None:
         self.means_ = self._seeds(steps) if means is None else np.array(means, np.float64)
-        variances = np.maximum(steps.var(axis=0), LEAST_VARIANCE) if self.variance is None else self.variance
-        self.variances_ = np.ones_like(self.means_) * variances
+        _, self.variances_ = self._gaussians(np.tile(powers.sum(axis=0), (self.n_states, 1)))
         self.starts_ = np.full(self.n_states, 1 / self.n_states)
         self.transitions_ = np.tile(self.starts_, (self.n_states, 1))
 
@@ -80,11 +78,10 @@ class GaussianHMM(StoryEstimator):
         sample = steps[np.random.default_rng(self.random_state).permutation(len(steps))[:SEEDING_SAMPLE]]
         return np.asarray(KMeans(self.n_states, n_init=3, random_state=self.random_state).fit(sample).cluster_centers_)
 
-    def _lattice(self, batch: Batch, steps: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    def _lattice(self, batch: Batch, steps: Floats, powers: Floats) -> tuple[Floats, Floats]:
         precisions = 1 / self.variances_
         constants = (np.log(2 * np.pi * self.variances_) + self.means_**2 * precisions).sum(axis=1)
-        emissions = steps @ (self.means_ * precisions).T
-        emissions -= squares @ (precisions.T / 2) + constants / 2
+        emissions = powers @ np.column_stack([self.means_ * precisions, -precisions / 2, -constants / 2]).T
         starts, moves = self._moves(batch, steps)
         emissions[batch.firsts] += np.log(np.maximum(starts, LEAST_PROBABILITY))
         return emissions, np.log(np.maximum(moves, LEAST_PROBABILITY))
@@ -96,11 +93,12 @@ class GaussianHMM(StoryEstimator):
         self.starts_ = _shares(marginals.states[batch.firsts].sum(axis=0))
         self.transitions_ = _shares(marginals.transitions)
 
-    def _update_emissions(self, steps: Floats, squares: Floats, states: Floats) -> None:
-        totals = states.sum(axis=0)[:, None] + LEAST_PROBABILITY
-        self.means_ = states.T @ steps / totals
+    def _gaussians(self, sums: Floats) -> tuple[Floats, Floats]:
+        """Each state's means and variances, from the summed powers of its steps."""
+        means, squares = np.hsplit(sums[:, :-1] / (sums[:, -1:] + LEAST_PROBABILITY), 2)
         if self.variance is None:
-            self.variances_ = np.maximum(states.T @ squares / totals - self.means_**2, LEAST_VARIANCE)
+            return means, np.maximum(squares - means**2, LEAST_VARIANCE)
+        return means, np.full_like(means, self.variance)
 
 
 class GloballyAwareHMM(GaussianHMM):
@@ -109,8 +107,8 @@ class GloballyAwareHMM(GaussianHMM):
     The whole is a logistic regression on the mean of the sequence's steps.
     """
 
-    def _begin(self, batch: Batch, steps: Floats, means: Floats | None) -> None:
-        super()._begin(batch, steps, means)
+    def _begin(self, steps: Floats, powers: Floats, means: Floats | None) -> None:
+        super()._begin(steps, powers, means)
         self.local_ = 0.5
         self.global_weights_: Floats = np.zeros((steps.shape[1] + 1, self.n_states))
 
@@ -140,8 +138,14 @@ class GloballyAwareHMM(GaussianHMM):
         self.global_weights_ = best.x.reshape(self.global_weights_.shape)
 
 
-def _stacked(sequences: Sequences) -> tuple[Batch, Floats]:
-    return Batch([len(steps) for steps in sequences]), np.concatenate(sequences, dtype=np.float64)
+def _stacked(sequences: Sequences) -> tuple[Batch, Floats, Floats]:
+    """The steps, and their powers: each beside its squares and a 1, in which a Gaussian's log density is linear."""
+    batch, dimensions = Batch([len(steps) for steps in sequences]), np.shape(sequences[0])[1]
+    powers = np.empty((batch.n_steps, 2 * dimensions + 1))
+    steps = np.concatenate(sequences, out=powers[:, :dimensions])
+    np.square(steps, out=powers[:, dimensions:-1])
+    powers[:, -1] = 1
+    return batch, steps, powers
 
 
 def _summaries(batch: Batch, steps: Floats) -> Floats:

@@ -26,6 +26,7 @@ from handraise_worker.jobs.import_file import import_threads
 )
 @click.option("--date-format", help="How a table writes times, such as '%d/%m/%Y %H:%M'.")
 @click.option("--timezone", help="The zone of a table's times, such as Europe/Paris. UTC by default.")
+@click.option("--encoding", help="Of a CSV file and the staff list, such as cp1252. UTF-8 by default.")
 @click.option("--url", help="The forum's or class's address, for links to posts.")
 def import_(
     slug: str,
@@ -34,6 +35,7 @@ def import_(
     columns: dict[str, str],
     date_format: str | None,
     timezone: str | None,
+    encoding: str | None,
     url: str | None,
 ) -> None:
     """Read a file, folder or archive into COURSE, creating it if it is new, and score it.
@@ -43,10 +45,10 @@ def import_(
     """
     gc.set_threshold(50_000)  # Looking for cycles among a batch's rows took a tenth of an import's time.
     app = installation()
-    names = read_staff_list(staff) if staff else []
-    threads = read_export(path, ImportOptions(columns=columns, date_format=date_format, timezone=timezone, url=url))
+    names = read_staff_list(staff, encoding) if staff else []
+    options = ImportOptions(columns=columns, date_format=date_format, timezone=timezone, encoding=encoding, url=url)
     with show_progress() as progress:
-        imported = import_threads(app, slug, threads, progress, names)
+        imported = import_threads(app, slug, read_export(path, options), progress, names)
     log_action(app, slug, f"imported {path.name}")
     say(str(imported))
     warn_without_staff(app, slug)

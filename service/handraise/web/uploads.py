@@ -28,10 +28,30 @@ from handraise_worker.jobs import kinds
 bp = Blueprint("uploads", __name__, url_prefix="/courses/<int:course_id>/uploads")
 
 _LONGEST_NAME = 200
+_ENCODINGS = {
+    "": "UTF-8",
+    "cp1252": "Western (Windows-1252)",
+    "mac_roman": "Western (Mac Roman)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1258": "Vietnamese (Windows-1258)",
+    "cp874": "Thai (Windows-874)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Chinese, simplified (GBK)",
+    "cp950": "Chinese, traditional (Big5)",
+    "cp949": "Korean (Windows-949)",
+}
 # The readers' messages name the command line's options.
 _IN_THE_FORMS_WORDS = {
-    r"Give (?:--column \w+=HEADER ?)+\. Its columns are: .*": "Choose it under Columns.",
+    r"Give (?:--column \w+=HEADER(?: or)? ?)+\. Its columns are: .*": "Choose it under Columns.",
     r"with --column role= and list the staff with --staff": "under Columns and list the staff",
+    r"with --column time=": "under Columns",
+    r"Give --encoding, .*, or save": "Choose its encoding, or save",
     r"(?:Check|for) --column (\w+)": r"(see Columns: \1)",
     r"(?<=[Gg]ive )--date-format": "a date format",
     r"--date-format": "the date format",
@@ -68,7 +88,10 @@ def check(seat: Seat, upload_id: int) -> ResponseReturnValue:
         return _to(".show", upload)
     seen = _preview_of(upload)
     has_columns = bool(seen.headers) and seen.format in (None, PLAIN_TABLE)
-    return render_template("source/preview.html", upload=upload, seen=seen, has_columns=has_columns)
+    encodings = _ENCODINGS if upload.options.get("encoding") or "--encoding" in str(seen.problem) else None
+    return render_template(
+        "source/preview.html", upload=upload, seen=seen, has_columns=has_columns, encodings=encodings
+    )
 
 
 @bp.post("/<int:upload_id>/preview")
@@ -152,6 +175,8 @@ def _corrected(options: dict[str, Any]) -> dict[str, Any]:
         changes["date_format"] = forms.text("date_format", "The date format", required=False) or None
     if "timezone" in form:
         changes["timezone"] = forms.choice("timezone", "a time zone", ["", *forms.time_zones()]) or None
+    if "encoding" in form:
+        changes["encoding"] = forms.choice("encoding", "an encoding", _ENCODINGS) or None
     if "url" in form:
         changes["url"] = forms.text("url", "The forum's address", required=False, longest=2_000) or None
     if "staff" in form:

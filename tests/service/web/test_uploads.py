@@ -71,6 +71,15 @@ def test_the_preview_leads_from_each_problem_to_the_import(app, course, client, 
     assert (f"{question.created_at:%F %R}", answer.role) == ("2015-10-05 07:00", "staff")
 
 
+def test_the_preview_offers_encodings_for_a_file_that_is_not_utf8(app, course, client, upload):
+    refused = upload("thread,user,date,text\n1,José,2026-03-02,“Café” costs 2 €".encode("cp1252"), "forum.csv")
+    assert "Choose its encoding" in words(refused) and "Western (Windows-1252)" in texts(refused, "#encoding option")
+    assert texts(client.submit(refused.request.path, encoding="cp1252"), ".sample p") == ["“Café” costs 2 €"]
+    client.submit(refused.request.path, start="yes")
+    run_due_jobs(app)
+    assert stored(app, course)["1"].posts[0].author == "José"
+
+
 def test_columns_left_as_shown_do_not_bind_an_archives_other_tables(client, upload):
     tables = {
         "a.csv": "topic,user,date,body\n1,ana,2026-03-02,Hi",
@@ -91,10 +100,12 @@ def test_columns_left_as_shown_do_not_bind_an_archives_other_tables(client, uplo
         ("thread,user,date,text\n1,ana,soon,Hi", {}, "Give a date format"),
         ("thread,user,date,text\n1,ana,soon,Hi", {"date_format": "%Q%"}, "does not fit the date format"),
         ("thread,user,date,text\n1,ana,2 March 2026 9:00 CST,Hi", {}, "Choose a time zone"),
+        ("thread,user,date,post\n1,ana,2026-03-02,Hi", {}, "'post' could be the text or the post. Choose it under"),
+        ("thread,user,date,time,text\n1,ana,2026-03-02,noon,Hi", {}, "leave the column out under Columns"),
         ("thread,role,date,text\n1,dean,2026-03-02,Hi", {}, "under Columns"),
         ("thread,user,date,text\n1,ana,2026-03-02,Hi", {"column.text": "Gone"}, "no column 'Gone'"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_problem_is_explained_without_the_command_lines_options(client, upload, content, fields, cause):
     (problem,) = texts(client.submit(upload(content).request.path, **fields), "[role=alert]")

@@ -122,9 +122,96 @@ def test_the_time_zone_applies_only_to_times_that_name_none(tmp_path):
         times(tmp_path, "2026-01-15 12:00 CST")
 
 
-def test_it_joins_a_date_column_and_a_time_column(tmp_path):
-    [found] = read(table(tmp_path, "1,ana,2026-03-25,14:30,Hi", header="Thread,Author,Date,Time,Text"))
-    assert found.posts[0].created_at == datetime(2026, 3, 25, 14, 30, tzinfo=UTC)
+@pytest.mark.parametrize("header", ["Date,Time", "Date,Post time", "Date created,Time created"])
+@pytest.mark.parametrize(
+    "cells", ["2026-03-25,14:00", "25/03/2026,2 PM", "2026-03-25,2026-03-25 14:00", "1774447200,14:00"]
+)
+def test_it_joins_a_date_column_and_a_time_column(tmp_path, header, cells):
+    [found] = read(table(tmp_path, f"1,ana,{cells},Hi", header=f"Thread,Author,{header},Text"))
+    assert found.posts[0].created_at == datetime(2026, 3, 25, 14, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("time", ["14.30", "1430", "0.604"])
+def test_it_refuses_a_time_of_day_that_it_would_drop(tmp_path, time):
+    path = table(tmp_path, f"1,ana,2026-03-25,{time},Hi", header="thread,author,date,time,text")
+    with pytest.raises(HandraiseError, match=r"line 2: .* is not a time of day.* --column time="):
+        read(path)
+    assert read(path, columns={"time": ""})[0].posts[0].created_at.hour == 0
+
+
+CELLS = {
+    "thread": ("t1", "t1"),
+    "post": ("90", "91"),
+    "title": ("Quiz will not load", "Quiz will not load"),
+    "forum": ("Week 1", "Week 1"),
+    "author": ("u1", "u2"),
+    "name": ("Ana Lopez", "Ben Okri"),
+    "text": ("I get a blank page.", "Same"),
+}
+
+
+def headed(tmp_path, **headers):
+    """A table of two posts in one thread, with these fields under these headers."""
+    rows = [["2026-03-25", *(CELLS[field][row] for field in headers)] for row in (0, 1)]
+    return saved(tmp_path, "posts.csv", as_csv([["date", *headers.values()], *rows]))
+
+
+@pytest.mark.parametrize(
+    "vague",
+    [
+        {"post": "Post"},
+        {"post": "Comment"},
+        {"post": "Message"},
+        {"text": "Post"},
+        {"text": "Message"},
+        {"post": "Comment", "text": "Post"},
+        {"post": "Post", "text": "Comment"},
+        {"thread": "Topic"},
+        {"thread": "Topic ID", "title": "Discussion"},
+        {"thread": "Discussion", "title": "Thread"},
+        {"title": "Topic", "forum": "Forum"},
+        {"title": "Subject", "forum": "Topic"},
+        {"name": "Name"},
+        {"author": "Name"},
+    ],
+    ids=str,
+)
+def test_the_cells_decide_a_header_with_two_meanings(tmp_path, vague):
+    headers = {"thread": "thread id", "author": "user", "text": "text"} | vague
+    [found] = read(headed(tmp_path, **headers))
+    post = found.posts[0]
+    meant = {"thread": found.id, "post": post.id, "title": found.title, "forum": found.forum}
+    meant |= {"author": post.author, "name": post.name, "text": post.text}
+    assert {field: meant[field] for field in headers} == {field: CELLS[field][0] for field in headers}
+
+
+def test_titles_tell_threads_apart_where_there_are_no_ids(tmp_path):
+    [found] = read(headed(tmp_path, title="Discussion", name="Name", text="Post"))
+    assert (found.id, found.title, found.posts[0].author) == ("Quiz will not load", "Quiz will not load", "Ana Lopez")
+
+
+@pytest.mark.parametrize("header", ["post", "comment", "message"])
+def test_ids_are_never_taken_for_the_text(tmp_path, header):
+    with pytest.raises(HandraiseError, match=r"line 1: no column was recognised as text. Give --column text="):
+        read(headed(tmp_path, thread="thread", post=header, author="author"))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "doubt", "answer"),
+    [
+        ("thread,post", "1,Welcome", "'post' could be the text or the post", {"text": "post"}),
+        ("thread,post,comment", "1,Is it due?,It is", "'comment' or 'post' could be the text", {"text": "post"}),
+        ("topic,text", "Week 1,Hi", "'topic' could be the thread or the title or the forum", {"thread": "topic"}),
+        ("thread id,topic,text", "1,The first quiz,Hi", "could be the title or the forum", {"forum": "topic"}),
+        ("topic id,thread,text", "7,1,Hi", "'topic id' or 'thread' could be the thread", {"thread": "thread"}),
+        ("thread,name,text", "1,Late work,Hi", "'name' could be the name or the title", {"title": "name"}),
+    ],
+)
+def test_it_asks_about_a_header_that_the_cells_leave_open(tmp_path, header, cells, doubt, answer):
+    path = table(tmp_path, f"ana,2026-03-25,{cells}", header=f"author,date,{header}")
+    with pytest.raises(HandraiseError, match=rf"line 1: .*{doubt}\. Give .*--column {next(iter(answer))}=HEADER"):
+        read(path)
+    assert len(read(path, columns=answer)) == 1
 
 
 def test_posts_without_ids_keep_their_order_and_get_the_same_ids_from_a_newer_export(tmp_path):
@@ -179,6 +266,8 @@ def test_it_refuses_a_row_that_it_would_misread(tmp_path, row, message):
         ({"columns": {"body": "text"}}, "'body' is not a field"),
         ({"columns": {"text": "Words"}}, "no column 'Words'"),
         ({"timezone": "../Mars"}, "is unknown"),
+        ({"encoding": "ansi-ish"}, "--encoding 'ansi-ish' is unknown"),
+        ({"encoding": "zlib"}, "--encoding 'zlib' is unknown"),
         ({"date_format": "%Q"}, "does not fit --date-format"),
     ],
 )
@@ -187,13 +276,13 @@ def test_it_names_a_wrong_option(tmp_path, options, message):
         read(table(tmp_path, "1,ana,25/03/2026,Hi"), **options)
 
 
-@pytest.mark.parametrize(
-    "text", ["请问作业什么时候交".encode("gbk"), "Привет".encode("cp1251"), "Café".encode("cp1252")]
-)
-def test_it_refuses_an_encoding_that_it_would_garble(tmp_path, text):
-    path = saved(tmp_path, "posts.csv", b"thread,author,date,text\n1,ana,2026-03-01," + text)
-    with pytest.raises(HandraiseError, match="line 2: the text is not UTF-8"):
+@pytest.mark.parametrize(("text", "encoding"), [("请问作业", "gbk"), ("Привет", "cp1251"), ("“Café”", "Windows-1252")])
+def test_it_asks_for_an_encoding_that_it_would_garble(tmp_path, text, encoding):
+    path = saved(tmp_path, "posts.csv", f"thread,author,date,text\n1,ana,2026-03-01,{text}".encode(encoding))
+    with pytest.raises(HandraiseError, match=r"line 2: the text is not UTF-8. Give --encoding"):
         read(path)
+    assert read(path, encoding=encoding)[0].posts[0].text == text
+    assert read_staff_list(saved(tmp_path, "staff.txt", text.encode(encoding)), encoding) == [text]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

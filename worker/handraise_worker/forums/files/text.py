@@ -12,15 +12,21 @@ from handraise_worker.forums.files.unpack import File
 MAX_LINE = 4 * MAX_POST_BYTES
 
 
-def encoding_of(file: File) -> str:
-    """UTF-8, or UTF-16 where the first bytes say so. Guessing a code page would garble names unseen."""
-    return json.detect_encoding(file.head[:4])
+def encoding_of(file: File, named: str | None) -> str:
+    """Unless one is named: UTF-8, or UTF-16 where the first bytes say so. Guessing would garble names unseen."""
+    if not named:
+        return json.detect_encoding(file.head[:4])
+    try:
+        b"a".decode(named, errors="replace")
+    except (LookupError, ValueError):
+        raise HandraiseError(f"--encoding {named!r} is unknown. Give a name such as cp1252 or gbk") from None
+    return named
 
 
-def lines_of(file: File) -> Iterator[str]:
+def lines_of(file: File, encoding: str | None = None) -> Iterator[str]:
     """Lines with their own endings, which a quoted cell keeps."""
     # Bad bytes get through the decoder, which reads ahead, so that the error can name their line.
-    text = TextIOWrapper(file.stream, encoding_of(file), errors="surrogateescape", newline="")
+    text = TextIOWrapper(file.stream, encoding_of(file, encoding), errors="surrogateescape", newline="")
     number = 1
     try:
         while line := text.readline(MAX_LINE):
@@ -30,5 +36,6 @@ def lines_of(file: File) -> Iterator[str]:
             number += 1
     except UnicodeError as error:
         raise HandraiseError(
-            f'{file.name}, line {number}: the text is not UTF-8. Save the file again as UTF-8 (in Excel, "CSV UTF-8")'
+            f"{file.name}, line {number}: the text is not {encoding or 'UTF-8'}. Give --encoding, such as cp1252 for "
+            'Excel on Windows in Western languages, or save the file again as UTF-8 (in Excel, "CSV UTF-8")'
         ) from error

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
-from itertools import islice
+from itertools import chain, islice
 
 from handraise_models.errors import HandraiseError
 from handraise_models.threads import Post, Role, Thread
@@ -32,7 +32,10 @@ _NOTHING = {"", "NULL", "null", "N/A", "n/a", "NA", "NaN", "nan", "None", "\\N",
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,. '\u202f]\d{3})+|\d+)(?:[.,]00?)?")
 _SPOILT_ID = re.compile(r"\d[.,]\d+E\+\d\d|#[A-Z/0]+[!?]")
 _HTML = re.compile(r"<(?:p|div|span|h[1-6]|[uo]l|blockquote|pre)[ >].*>", re.DOTALL)
+_CLOCK = re.compile(r"\d\d?(?::\d\d| ?[ap]\.?m\b)", re.IGNORECASE)
+_UNIX_TIME = re.compile(r"\d{9}")
 _FIELDS_OF_A_LIKELY_TABLE = 3
+_SAMPLE_ROWS = 50
 
 
 class Tables:
@@ -51,7 +54,7 @@ class Tables:
 
     def read(self, file: File) -> Iterator[Piece]:
         try:
-            for sheet in sheets_in(file, lambda cells: len(self._layout(cells).positions)):
+            for sheet in sheets_in(file, self._options.encoding, lambda cells: len(self._layout(cells).positions)):
                 yield from self._posts(sheet)
         except NotATable as error:
             self.nearest_miss = self.nearest_miss or error
@@ -66,13 +69,18 @@ class Tables:
         return layout_of(cells, self._options.columns)
 
     def _posts(self, sheet: Sheet) -> Iterator[Piece]:
-        if not (layout := self._header(sheet)):
+        if not (header := self._header(sheet)):
             return
-        keys = [key_of(header) for header in layout.headers]
+        sample = list(islice((row for row in sheet.rows if any(row.cells)), _SAMPLE_ROWS))
+        below = [row.cells for row in sample if row.cells != header.cells]
+        self.layout = layout = layout_of(header.cells, self._options.columns, below)
+        keys = [key_of(name) for name in layout.headers]
         # Choosing other columns than the usual ones makes it a plain table.
-        is_moodle = set(keys) >= moodle.SIGNS and layout == layout_of(layout.headers, {})
-        self.label, self.layout = moodle.LABEL if is_moodle else LABEL, layout
-        for row in sheet.rows:
+        is_moodle = set(keys) >= moodle.SIGNS and self._layout(header.cells) == layout_of(header.cells, {})
+        self.label = moodle.LABEL if is_moodle else LABEL
+        if not is_moodle and (problem := layout.problem(self._options.columns)):
+            raise HandraiseError(f"{header.place}: {problem}")
+        for row in chain(sample, sheet.rows):
             cells = [cell.replace("\xa0", " ").strip() for cell in row.cells]
             if not any(cells) or cells == layout.headers:
                 continue
@@ -88,7 +96,7 @@ class Tables:
             except Unreadable as error:
                 raise HandraiseError(f"{row.place}: {error}") from error
 
-    def _header(self, sheet: Sheet) -> Layout | None:
+    def _header(self, sheet: Sheet) -> Row | None:
         """Reads up to the header, past any title. A stray table, such as a roster, has none."""
         nearest: tuple[Row, Layout] | None = None
         # Prose need not follow a table's rules for quotation marks.
@@ -96,7 +104,7 @@ class Tables:
             for row in islice(sheet.rows, HEADER_SEARCH_ROWS):
                 layout = self._layout(row.cells)
                 if not layout.problem(self._options.columns):
-                    return layout
+                    return row
                 if nearest is None or _merit(layout) > _merit(nearest[1]):
                     nearest = row, layout
         if nearest is None:
@@ -171,7 +179,15 @@ def _unformatted(cell: str) -> str:
 def _with_time(date: str, time: str) -> str:
     """For a table with the time of day in a column of its own. A workbook's dates come with midnight attached."""
     day = date.removesuffix(" 00:00:00")
-    return f"{day} {time}" if ":" in time and ":" not in day else date
+    if time in _NOTHING or not day or ":" in day or _UNIX_TIME.match(day):
+        return date
+    if _CLOCK.match(time):
+        return f"{day} {time}"
+    if time.startswith(day):
+        return time
+    raise Unreadable(
+        f"{time[:40]!r} is not a time of day, such as 14:30. Change it, or leave the column out with --column time="
+    )
 
 
 def _role(cell: str, layout: Layout) -> Role:

@@ -40,18 +40,18 @@ class NotATable(HandraiseError):
     """Passed over where an export holds something else."""
 
 
-def sheets_in(file: File, fit: Callable[[list[str]], int]) -> Iterator[Sheet]:
+def sheets_in(file: File, encoding: str | None, fit: Callable[[list[str]], int]) -> Iterator[Sheet]:
     """`fit` says how well a row would do as the header, which tells what separates the cells."""
     if file.is_workbook:
         yield from _worksheets(file)
     elif file.head.startswith(_OLD_EXCEL_MAGIC):
         raise NotATable(f"{file.name}: this is an old or password-protected Office file. Save it as xlsx or CSV")
     else:
-        yield Sheet(file.name, _text_rows(file, fit), is_text=True)
+        yield Sheet(file.name, _text_rows(file, encoding, fit), is_text=True)
 
 
-def _text_rows(file: File, fit: Callable[[list[str]], int]) -> Iterator[Row]:
-    sample = file.head.decode(encoding_of(file), errors="replace")
+def _text_rows(file: File, encoding: str | None, fit: Callable[[list[str]], int]) -> Iterator[Row]:
+    sample = file.head.decode(encoding_of(file, encoding), errors="replace")
     top = sample.splitlines()[:HEADER_SEARCH_ROWS]
 
     def merit(separator: str) -> tuple[int, int]:
@@ -64,7 +64,7 @@ def _text_rows(file: File, fit: Callable[[list[str]], int]) -> Iterator[Row]:
 
     def lines() -> Iterator[str]:
         nonlocal row_size
-        for text in lines_of(file):
+        for text in lines_of(file, encoding):
             row_size += len(text)
             if row_size > MAX_LINE:
                 raise HandraiseError(f"{file.name}, line {line}: {POST_TOO_LARGE}, or a quotation mark is never closed")

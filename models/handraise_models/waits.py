@@ -55,12 +55,6 @@ def staff_answers(thread: Thread) -> dict[str, Post]:
     return {answered.id: post for post in thread.posts for answered in room.hear(post)}
 
 
-def answer_to(thread: Thread, asked: Post) -> Post | None:
-    """One of `staff_answers`, found without reading the thread any further."""
-    room = _Room(thread)
-    return next((post for post in thread.posts if any(answered is asked for answered in room.hear(post))), None)
-
-
 class _Room:
     """Replays a thread post by post, keeping each waiting student's posts."""
 

@@ -1,10 +1,10 @@
 """Each student post's score, reasons and flag verdict."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import ForeignKey, Index, delete, desc, func, select, text
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
@@ -39,13 +39,12 @@ class Score(Base):
     )
 
 
-@dataclass(slots=True)
-class PostScore:
+class PostScore(Struct, gc=False):
     score: float | None
     verdict: int | None = None
     watch_word: str | None = None
-    reasons: list[str] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)
+    reasons: Sequence[str] = ()
+    words: Sequence[str] = ()
 
 
 class NewScore(NamedTuple):
@@ -89,7 +88,7 @@ def scores_of(session: Session, thread_ids: Collection[int]) -> dict[int, PostSc
     query = select(Score.post_id, Score.score, Score.verdict, Score.watch_word, Score.explanation)
     return {
         post_id: PostScore(score, verdict, watch_word, **(explanation or {}))
-        for post_id, score, verdict, watch_word, explanation in session.execute(
+        for post_id, score, verdict, watch_word, explanation in session.connection().execute(
             query.where(Score.thread_id.in_(thread_ids))
         )
     }
@@ -97,7 +96,7 @@ def scores_of(session: Session, thread_ids: Collection[int]) -> dict[int, PostSc
 
 def bases(session: Session, thread_ids: Collection[int]) -> dict[int, int]:
     query = select(Score.post_id, Score.basis).where(Score.thread_id.in_(thread_ids))
-    return dict(session.connection().execute(query).all())
+    return dict(iter(session.connection().execute(query)))
 
 
 def keep_only(session: Session, thread_ids: Collection[int], post_ids: set[int]) -> None:

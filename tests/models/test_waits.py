@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from handraise_models.threads import in_order, without_deleted
-from handraise_models.waits import SMALL_CROWD, answer_to, open_waits, staff_answers
+from handraise_models.waits import SMALL_CROWD, open_waits, staff_answers
 from tests.support.threads import NOON, any_thread, staff, student, thread
 
 
@@ -132,9 +132,3 @@ def test_it_loses_no_student_post_that_nothing_settled(whole):
 @given(any_thread())
 def test_it_gives_the_same_waits_without_the_deleted_posts(whole):
     assert open_waits(without_deleted(whole)) == open_waits(whole)
-
-
-@given(any_thread())
-def test_it_finds_one_post_s_answer_as_it_finds_them_all(whole):
-    answers = staff_answers(whole)
-    assert [answer_to(whole, post) for post in whole.posts] == [answers.get(post.id) for post in whole.posts]

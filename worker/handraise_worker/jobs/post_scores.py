@@ -5,13 +5,13 @@ import math
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 import msgspec
 
 from handraise_models.intervention.cuts import Cut
 from handraise_models.intervention.ranker import Ranker
 from handraise_models.intervention.windows import LATEST
+from handraise_models.threads import Thread
 from handraise_models.waits import open_waits
 from handraise_models.words import tokens
 from handraise_store.courses import Course
@@ -25,14 +25,19 @@ _encode = msgspec.json.Encoder().encode
 log = logging.getLogger(__name__)
 
 
-class StudentPost(NamedTuple):
+class StudentPost(msgspec.Struct, gc=False):
     post_id: int
     thread_id: int
-    cut: Cut
+    thread: Thread
+    index: int
     waits: bool
     speaks: bool
     """It is the latest post of a wait, so it needs reasons."""
     basis: int
+
+    @property
+    def cut(self) -> Cut:
+        return Cut(self.thread, self.index)
 
 
 def student_posts(course: Course, model_id: int | None, one: Loaded, handled: set[str]) -> Iterator[StudentPost]:
@@ -52,7 +57,7 @@ def student_posts(course: Course, model_id: int | None, one: Loaded, handled: se
             waiting, speaks = post.id in in_waits, post.id in speaking
             # Unlike a string's, the hash of integers is the same in every process.
             basis = hash((shared, index == 0, waiting, speaks, *latest))
-            yield StudentPost(one.post_ids[post.id], one.id, Cut(thread, index), waiting, speaks, basis)
+            yield StudentPost(one.post_ids[post.id], one.id, thread, index, waiting, speaks, basis)
 
 
 def score_posts(ranker: Ranker, course: Course, posts: Sequence[StudentPost]) -> list[NewScore]:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from handraise_models.flags import ScoredPost, decide_flags
 from handraise_models.progress import Progress
-from handraise_models.waits import answer_to
+from handraise_models.waits import staff_answers
 from handraise_store import actions, alerts, courses, jobs, models, questions, rows, scores, search
 from handraise_store.courses import Course
 from handraise_store.threads import Detail, Loaded, Stale, by_post_count, load_threads, lock_threads
@@ -107,6 +107,6 @@ def _first_answer(one: Loaded, course: Course) -> scores.FirstAnswer:
     opening = one.thread.posts[0] if one.thread.posts else None
     if opening is None or not opening.by_student or one.thread.forum in course.ignored_forums:
         return scores.FirstAnswer(None, None)
-    answer = answer_to(one.thread, opening)
+    answer = staff_answers(one.thread).get(opening.id)
     seconds = (answer.created_at - opening.created_at).total_seconds() if answer else None
     return scores.FirstAnswer(opening.created_at, seconds)

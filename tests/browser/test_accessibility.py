@@ -2,7 +2,7 @@
 
 import re
 
-from handraise.demo.course import invented_course
+from handraise.demo.course import InventedCourse
 from handraise.web import create_app
 from handraise_models.progress import no_progress
 from handraise_store import tokens
@@ -18,7 +18,7 @@ FIND_VIOLATIONS = """async () => (await axe.run({ resultTypes: ["violations"], i
 
 
 def busy_course(app):
-    course = load(app, *invented_course(app.now()).threads)
+    course = load(app, *InventedCourse(app.now()).threads)
     train_course(app, course.id, no_progress)
     admin = add_user(app, teaches=[course], role="lead", admin=True, password_hash="unused")
     first, second, *rest = (row.thread for row in rows(app, course))

@@ -28,7 +28,7 @@ class Reply(NamedTuple):
 class InventedCourse:
     """`threads` is the forum as it stands at `now`. `next_post` carries on from there, without end."""
 
-    def __init__(self, now: datetime, seed: int) -> None:
+    def __init__(self, now: datetime, seed: int = 0) -> None:
         script = load_script()
         self._random = Random(seed)
         self._write = Conversations(script, self._random)
@@ -93,10 +93,6 @@ class InventedCourse:
 
     def _shuffled(self, asks: list[tuple[Topic | Chatter, str]]) -> list[tuple[Topic | Chatter, str]]:
         return self._random.sample(asks, len(asks))
-
-
-def invented_course(now: datetime, seed: int = 0) -> InventedCourse:
-    return InventedCourse(now, seed)
 
 
 def _first_week(source: Topic | Chatter) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from handraise.demo.course import InventedCourse, Reply, invented_course
+from handraise.demo.course import InventedCourse, Reply
 from handraise.demo.forum import LocalForum
 from handraise_models.progress import no_progress
 from handraise_store import accounts, courses, jobs, members, tokens
@@ -24,7 +24,7 @@ _TRAIN_AFTER = timedelta(seconds=20)
 @contextmanager
 def staged(app: Installation) -> Iterator[str]:
     """Yields the token that signs in as the course's instructor. Meanwhile, posts keep arriving."""
-    invented = invented_course(app.now())
+    invented = InventedCourse(app.now())
     over = threading.Event()
     with LocalForum(invented.threads) as forum:
         course_id, instructor_id = _add_course(app, invented, forum.url)

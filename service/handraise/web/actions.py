@@ -56,14 +56,16 @@ def act() -> ResponseReturnValue:
     pairs = (target.partition(":") for target in targets)
     shown = {forms.row_id(id): forms.row_id(version) if version else None for id, _, version in pairs}
     # A note that was typed but not yet added goes along with a mark.
-    wishes = [wish, replace(wish, kind=Act.NOTE)] if wish.kind in ENDS_WAITS and (wish.note or "").strip() else [wish]
+    has_note = wish.kind in ENDS_WAITS and (wish.note or "").strip()
     done, taken = [], []
     user, now = current.user(), current.now()
     with current.app().db.write() as session:
         # In order of id, so that two bulk actions cannot each hold a thread that the other wants.
         for thread_id in sorted(shown):
             try:
-                done += [work.act(session, user, thread_id, shown[thread_id], one, now) for one in wishes][:1]
+                done.append(work.act(session, user, thread_id, shown[thread_id], wish, now))
+                if has_note:
+                    work.act(session, user, thread_id, shown[thread_id], replace(wish, kind=Act.NOTE), now)
             except work.AlreadyClaimed as refusal:
                 taken.append(str(refusal))
     if done:

@@ -47,7 +47,7 @@ def people() -> str:
 @access.admin_only
 def add_admin() -> ResponseReturnValue:
     with current.app().db.write() as session:
-        user = find_or_add_user(current.app(), session, forms.text("email", "The email address", longest=320))
+        user = find_or_add_user(current.app(), session, forms.email())
         user.is_admin = True
         current.audit(session, f"invited {user.email} as an admin")
         outcome = invite(session, user, None)

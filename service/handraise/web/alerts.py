@@ -2,11 +2,12 @@
 
 import calendar
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from handraise.web import current, forms
 from handraise.web.access import course_manager
+from handraise.web.responses import done
 from handraise_models.errors import HandraiseError
 from handraise_store import alerts, courses
 from handraise_store.alerts import AlertKind
@@ -33,7 +34,7 @@ def show(seat: Seat) -> ResponseReturnValue:
         escalates_to=[reader.name for reader, _ in readers(session, course, AlertKind.ESCALATION)],
         can_mail=bool(current.app().settings.smtp_url),
         days=list(calendar.day_name),
-        hours={hour: f"{hour:02}:00" for hour in range(24)},
+        hours=forms.HOURS,
     )
 
 
@@ -55,7 +56,7 @@ def save(seat: Seat) -> ResponseReturnValue:
         chosen.work_until = forms.whole_number("work_until", "The last working hour", 0, 23)
         writing.add(chosen)
         current.audit(writing, "changed the alert settings", course)
-    return _done(seat, "Saved.")
+    return done("Saved.", course_id=seat.course.id)
 
 
 @bp.post("/webhook")
@@ -64,14 +65,14 @@ def set_webhook(seat: Seat) -> ResponseReturnValue:
     sealed = seal_webhook(current.app(), forms.text("url", "The webhook's address", longest=2000))
     post_message(current.app(), sealed, trial_message(seat.course))
     _store_webhook(seat, sealed, "set the alert webhook")
-    return _done(seat, "The webhook took a test message, and is saved.")
+    return done("The webhook took a test message, and is saved.", course_id=seat.course.id)
 
 
 @bp.post("/webhook/remove")
 @course_manager
 def remove_webhook(seat: Seat) -> ResponseReturnValue:
     _store_webhook(seat, None, "removed the alert webhook")
-    return _done(seat, "The webhook is removed.")
+    return done("The webhook is removed.", course_id=seat.course.id)
 
 
 @bp.post("/test")
@@ -90,7 +91,7 @@ def send_test(seat: Seat) -> ResponseReturnValue:
         )
     if not outcome:
         raise HandraiseError("Alerts have nowhere to go. Turn on mail or add a webhook.")
-    return _done(seat, " ".join(outcome))
+    return done(" ".join(outcome), course_id=seat.course.id)
 
 
 def _store_webhook(seat: Seat, sealed: str | None, action: str) -> None:
@@ -100,8 +101,3 @@ def _store_webhook(seat: Seat, sealed: str | None, action: str) -> None:
         chosen.sealed_webhook = sealed
         writing.add(chosen)
         current.audit(writing, action, course)
-
-
-def _done(seat: Seat, message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".show", course_id=seat.course.id), 303)

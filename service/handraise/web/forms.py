@@ -10,6 +10,7 @@ from flask import request
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import printable, storable
 
+HOURS = {hour: f"{hour:02}:00" for hour in range(24)}
 _MAX_PAGE = 100_000
 
 
@@ -20,6 +21,10 @@ def text(name: str, label: str, *, required: bool = True, longest: int = 200) ->
     if required and not value:
         raise HandraiseError(f"{label} is missing.")
     return value
+
+
+def email() -> str:
+    return text("email", "The email address", longest=320)
 
 
 def whole_number(name: str, label: str, least: int, most: int) -> int:

@@ -2,11 +2,12 @@
 
 from calendar import day_name
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from handraise.web import access, current, forms, passwords
+from handraise.web.responses import done
 from handraise_models.errors import HandraiseError
 from handraise_store import tokens
 from handraise_store.accounts import User
@@ -26,7 +27,7 @@ def show(new_token: str | None = None) -> str:
     return render_template(
         "account/me.html",
         frequencies=_FREQUENCIES,
-        hours={hour: f"{hour:02}:00" for hour in range(24)},
+        hours=forms.HOURS,
         weekdays=dict(enumerate(day_name)),
         next_digest=next_digest_at(current.user(), current.now()),
         sends_mail=bool(current.app().settings.smtp_url),
@@ -47,7 +48,7 @@ def save() -> ResponseReturnValue:
         user.digest_weekday = forms.whole_number("weekday", "The day", 0, 6)
         user.digest_titles_only = "titles_only" in request.form
         schedule_digest(session, user, current.now())
-    return _done("Saved.")
+    return done("Saved.")
 
 
 @bp.get("/me/digest")
@@ -74,7 +75,7 @@ def send_now() -> ResponseReturnValue:
     with app.db.write() as session:
         if not send_digest(app, session, session.get_one(User, current.user().id), current.now()):
             raise HandraiseError("There is nothing to say, so no digest was written.")
-    return _done("Your digest is on its way." if app.settings.smtp_url else "Your digest is in the admins' outbox.")
+    return done("Your digest is on its way." if app.settings.smtp_url else "Your digest is in the admins' outbox.")
 
 
 @bp.post("/me/password")
@@ -87,7 +88,7 @@ def change_password() -> ResponseReturnValue:
         user = session.get_one(User, current.user().id)
         passwords.replace(session, user, password_hash)
         access.start_session(session, user)
-    return _done("Changed your password, and signed you out everywhere else.")
+    return done("Changed your password, and signed you out everywhere else.")
 
 
 @bp.post("/me/tokens")
@@ -106,7 +107,7 @@ def add_token() -> str:
 def revoke_token(token_id: int) -> ResponseReturnValue:
     with current.app().db.write() as session:
         tokens.revoke_api_token(session, current.user().id, token_id)
-    return _done("Revoked the token.")
+    return done("Revoked the token.")
 
 
 @bp.get("/unsubscribe/<token>")
@@ -129,8 +130,3 @@ def unsubscribe(token: str) -> str:
 def _subscriber(session: Session, token: str) -> User:
     user = tokens.holder(session, token, current.now(), Purpose.UNSUBSCRIBE)
     return user or abort(404, "This link is out of date. Sign in to change your digest.")
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".show"), 303)

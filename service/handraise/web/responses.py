@@ -1,6 +1,7 @@
 """What every response shares: safety headers, error pages and the way back."""
 
 import re
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, flash, g, jsonify, redirect, render_template, request, url_for
@@ -42,6 +43,12 @@ def local_path(address: str | None) -> str | None:
 def back() -> Response:
     """To the form's `next`, or else to the page that it was on."""
     return redirect(local_path(request.values.get("next")) or _came_from() or url_for("queue.home"), 303)
+
+
+def done(message: str, **address: Any) -> Response:
+    """To the blueprint's main page, which shows the message."""
+    flash(message)
+    return redirect(url_for(".show", **address), 303)
 
 
 def _came_from() -> str | None:

@@ -4,7 +4,7 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from handraise.web import access, current, forms, passwords
-from handraise.web.responses import local_path
+from handraise.web.responses import done, local_path
 from handraise_store import accounts
 from handraise_store.accounts import User
 from handraise_worker.mail.invitations import send_reset
@@ -25,7 +25,7 @@ def show() -> str:
 @bp.post("/sign-in")
 @access.public
 def sign_in() -> ResponseReturnValue:
-    email = forms.text("email", "The email address", longest=320)
+    email = forms.email()
     user = accounts.find_user(current.session(), email)
     if not passwords.is_right(user, email, request.form.get("password", "")) or user is None:
         flash("That email address and password do not match.", "error")
@@ -52,12 +52,11 @@ def forgot() -> str:
 @bp.post("/forgot")
 @access.public
 def ask_for_reset() -> ResponseReturnValue:
-    email = forms.text("email", "The email address", longest=320)
+    email = forms.email()
     passwords.count_attempt("reset", email)
     with current.app().db.write() as session:
         user = accounts.find_user(session, email)
         # Someone who has only ever used single sign-on must lose access when the provider says so.
         if user and user.enabled and (user.password_hash or not user.oidc_subject):
             send_reset(current.app(), session, user)
-    flash("If that address has a password here, a link to reset it is on its way.")
-    return redirect(url_for(".show"), 303)
+    return done("If that address has a password here, a link to reset it is on its way.")

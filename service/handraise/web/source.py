@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from handraise.web import canvas, current, forms
 from handraise.web.access import course_manager
+from handraise.web.responses import done
 from handraise_models.errors import HandraiseError
 from handraise_store import connections, courses, jobs, listings, uploads
 from handraise_store.connections import DEFAULT_INTERVAL_SECONDS, Connection
@@ -76,7 +77,7 @@ def save(seat: Seat) -> ResponseReturnValue:
         action = "replaced the forum's token" if earlier else f"connected a {ticket.platform} forum"
         current.audit(writing, action, course)
     if earlier:
-        return _back(seat, "The new token is saved, and the forum is being read with it.")
+        return done("The new token is saved, and the forum is being read with it.", course_id=seat.course.id)
     flash("Connected. The newest threads are read first.")
     return redirect(url_for("staff.show", course_id=course.id), 303)
 
@@ -86,7 +87,7 @@ def save(seat: Seat) -> ResponseReturnValue:
 def poll(seat: Seat) -> ResponseReturnValue:
     with current.app().db.write() as writing:
         _poll_soon(writing, _connection(writing, seat))
-    return _back(seat, "Polling now.")
+    return done("Polling now.", course_id=seat.course.id)
 
 
 @bp.post("/interval")
@@ -98,7 +99,7 @@ def set_interval(seat: Seat) -> ResponseReturnValue:
         connection.interval_seconds = seconds
         _poll_soon(writing, connection)
         current.audit(writing, f"set the forum to be polled every {seconds} s", seat.course)
-    return _back(seat, "Saved.")
+    return done("Saved.", course_id=seat.course.id)
 
 
 @bp.post("/accept-deletions")
@@ -112,7 +113,7 @@ def accept_deletions(seat: Seat) -> ResponseReturnValue:
         connections.accept_deletions(writing, seat.course.id)
         _poll_soon(writing, connection)
         current.audit(writing, "accepted the deletion of vanished threads", seat.course)
-    return _back(seat, "The vanished threads are being removed, and polling goes on.")
+    return done("The vanished threads are being removed, and polling goes on.", course_id=seat.course.id)
 
 
 @bp.post("/disconnect")
@@ -122,7 +123,7 @@ def disconnect(seat: Seat) -> ResponseReturnValue:
         _connection(writing, seat)
         connections.remove_connection(writing, seat.course.id)
         current.audit(writing, "disconnected the forum", seat.course)
-    return _back(seat, "Disconnected. The token is deleted; threads and the team's marks are kept.")
+    return done("Disconnected. The token is deleted; threads and the team's marks are kept.", course_id=seat.course.id)
 
 
 def _page(seat: Seat, **context: Any) -> str:
@@ -195,8 +196,3 @@ def _connection(writing: Session, seat: Seat) -> Connection:
 
 def _poll_soon(writing: Session, connection: Connection) -> None:
     jobs.request(writing, kinds.SYNC, connection.course_id, current.now(), connection.course_id)
-
-
-def _back(seat: Seat, message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".show", course_id=seat.course.id), 303)

@@ -25,7 +25,7 @@ def show(seat: Seat) -> str:
 @bp.post("/courses/<int:course_id>/team")
 @access.course_manager
 def add(seat: Seat) -> ResponseReturnValue:
-    email, role = forms.text("email", "The email address", longest=320), forms.choice("role", "a role", ROLES)
+    email, role = forms.email(), forms.choice("role", "a role", ROLES)
     with current.app().db.write() as session:
         user = find_or_add_user(current.app(), session, email)
         team = members.team(session, seat.course.id)

@@ -55,7 +55,12 @@ def my_seats() -> list[Seat]:
 
 
 def connections(seats: list[Seat]) -> dict[int, Connection]:
-    return connections_of(current.session(), [seat.course.id for seat in seats])
+    """Several parts of a page ask for the same courses, and share one reading."""
+    course_ids = tuple(seat.course.id for seat in seats)
+    read: dict[tuple[int, ...], dict[int, Connection]] = g.setdefault("connections", {})
+    if course_ids not in read:
+        read[course_ids] = connections_of(current.session(), course_ids)
+    return read[course_ids]
 
 
 def this_page(**changes: Any) -> str:

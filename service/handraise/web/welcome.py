@@ -34,7 +34,7 @@ def create_first_admin(token: str) -> ResponseReturnValue:
     with current.app().db.write() as session:
         if not tokens.use_up(session, token, current.now(), Purpose.SETUP):
             abort(404, _SETUP_IS_OVER)
-        user = find_or_add_user(current.app(), session, forms.text("email", "The email address", longest=320))
+        user = find_or_add_user(current.app(), session, forms.email())
         user.is_admin = True
         _let_in(session, user, password_hash)
         current.audit(session, "set up the installation")

@@ -1,10 +1,10 @@
 from datetime import timedelta
 
-from handraise.demo.course import Reply, invented_course
+from handraise.demo.course import InventedCourse, Reply
 from handraise_models.waits import HORIZON, open_waits, staff_answers
 from tests.support.threads import NOON
 
-COURSE = invented_course(NOON)
+COURSE = InventedCourse(NOON)
 
 
 def test_it_has_eight_weeks_of_threads_with_no_title_twice():
@@ -13,7 +13,7 @@ def test_it_has_eight_weeks_of_threads_with_no_title_twice():
     assert len({thread.title for thread in COURSE.threads}) == len(COURSE.threads) >= 300
     assert len({int(post.id) for post in posts}) == len(posts)
     assert all(NOON - timedelta(weeks=8) <= post.created_at <= NOON for post in posts)
-    assert invented_course(NOON).threads == COURSE.threads
+    assert InventedCourse(NOON).threads == COURSE.threads
 
 
 def test_it_has_a_queue_with_some_long_waits_and_a_backlog():
@@ -34,7 +34,7 @@ def test_staff_answer_problems_far_more_than_chatter():
 
 
 def test_it_never_runs_out_of_posts():
-    course = invented_course(NOON)
+    course = InventedCourse(NOON)
     posts = {thread.id: {post.id for post in thread.posts} for thread in course.threads}
     titles = [thread.title for thread in course.threads]
     for minute in range(1, 1001):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from handraise.demo.course import invented_course
+from handraise.demo.course import InventedCourse
 from handraise_store import courses, models
 from tests.support.courses import add_course, add_user, listed, load, polled, rows, run_due_jobs, stored
 from tests.support.threads import staff, student, thread
@@ -132,7 +132,7 @@ def test_it_deletes_a_course_only_when_its_name_is_typed(app, course, client):
 
 
 def test_it_retrains_shows_the_model_and_rolls_back(app, client):
-    course = load(app, *invented_course(app.now()).threads)
+    course = load(app, *InventedCourse(app.now()).threads)
     assert "Training is about to start" in words(client.submit("/courses/1/models/train", next="/courses/1/models"))
     run_due_jobs(app)
     page = client.get("/courses/1/models")

@@ -17,6 +17,7 @@ from handraise_models.threads import Post
 from handraise_store.accounts import User
 from handraise_store.base import chunks
 from handraise_store.courses import Course
+from handraise_store.database import Database
 from handraise_store.members import Seat, find_seat
 from handraise_store.questions import Grouped, StoredQuestion
 from handraise_store.threads import Place, StoredPost, StoredThread, visible_from
@@ -47,6 +48,15 @@ def similar_answered(session: Session, user: User, seat: Seat, thread: StoredThr
     return list(islice((one for one in found if not differ_in_number(thread.title, one.thread.title)), MAX_ANSWERS))
 
 
+def read_ahead(db: Database) -> None:
+    """Read the words of the courses that have a queue, so that no reader's first thread page waits for them."""
+    with db.read() as session:
+        current = select(StoredThread.id).filter_by(course_id=Course.id, place=Place.CURRENT)
+        active = select(Course).where(current.exists()).order_by(Course.known_until.desc())
+        for course in session.scalars(active.limit(_LIBRARIES_KEPT)).all():
+            _library_of(session.get_bind(), tuple(_runs(session, course))).catch_up(session)
+
+
 def same_question(
     session: Session, seats: Sequence[Seat], thread_ids: Collection[int]
 ) -> dict[int, list[StoredThread]]:
@@ -75,15 +85,19 @@ def same_question(
     return {id: threads for id, threads in others.items() if threads}
 
 
+def _runs(session: Session, course: Course) -> list[int]:
+    """The ids of a course and of its earlier runs."""
+    ids = [course.id]
+    while course.earlier_run_id and course.earlier_run_id not in ids:
+        ids.append(course.earlier_run_id)
+        course = session.get(Course, course.earlier_run_id) or course
+    return ids
+
+
 def _with_earlier_runs(session: Session, user: User, seat: Seat) -> dict[int, Seat]:
     """A run that the reader may not see is skipped, and the one before it still counts."""
-    seats, passed, course = {seat.course.id: seat}, {seat.course.id}, seat.course
-    while course.earlier_run_id and course.earlier_run_id not in passed:
-        passed.add(course.earlier_run_id)
-        course = session.get(Course, course.earlier_run_id) or course
-        if earlier := find_seat(session, user, course.id):
-            seats[course.id] = earlier
-    return seats
+    earlier = (find_seat(session, user, id) for id in _runs(session, seat.course)[1:])
+    return {one.course.id: one for one in (seat, *earlier) if one}
 
 
 def _answers_in(session: Session, seats: dict[int, Seat], thread_ids: list[int]) -> Iterator[Answered]:
@@ -112,12 +126,16 @@ class _CourseLibrary:
         self._lock = threading.Lock()
 
     def search(self, session: Session, asked: bytes) -> list[int]:
+        self.catch_up(session)
         with self._lock:
-            for course_id in self._read_up_to:
-                self._catch_up(session, course_id)
             return self._library.search(unpack([asked]))
 
-    def _catch_up(self, session: Session, course_id: int) -> None:
+    def catch_up(self, session: Session) -> None:
+        with self._lock:
+            for course_id in self._read_up_to:
+                self._read_new_rows(session, course_id)
+
+    def _read_new_rows(self, session: Session, course_id: int) -> None:
         words = func.coalesce(StoredQuestion.with_replies, StoredQuestion.asked)
         query = select(StoredQuestion.id, StoredQuestion.thread_id, StoredQuestion.answer_id, words).where(
             StoredQuestion.course_id == course_id, StoredQuestion.id > self._read_up_to[course_id]

@@ -1,7 +1,7 @@
 """Reading the queue: its views, filters and orders."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, TypedDict
@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Select, and_, false, func, literal_column,
 from sqlalchemy.orm import Session
 
 from handraise_models.plain import storable
+from handraise_models.waits import HORIZON
 from handraise_store import search
 from handraise_store.accounts import User
 from handraise_store.courses import Course
@@ -144,11 +145,29 @@ def row_of(session: Session, seat: Seat, thread_id: int, now: datetime) -> Row:
     return _rows(session, [seat], StoredThread.id == thread_id, (), now)[0]
 
 
-def count_views(session: Session, seats: Sequence[Seat], views: Sequence[View], now: datetime) -> dict[View, int]:
-    """Each view's length, up to one past `MAX_COUNT`."""
-    capped = (_matching(session, seats, Filter(view), now).limit(MAX_COUNT + 1).subquery() for view in views)
+def count_views(session: Session, seats: Sequence[Seat], shown: Filter, now: datetime) -> dict[View, int]:
+    """Each view's length under the filter, up to one past `MAX_COUNT`. A view that would be slow to count is left out.
+
+    That is every view during a search, and a filtered backlog unless it is the view shown.
+    """
+    if shown.search:
+        return {}
+    views = [view for view in View if view != View.ALL]
+    if (shown.forum or shown.cohort) and shown.view != View.BACKLOG:
+        views.remove(View.BACKLOG)
+    matching = (_matching(session, seats, replace(shown, view=view), now) for view in views)
+    capped = (ids.limit(MAX_COUNT + 1).subquery() for ids in matching)
     counts = session.execute(select(*(select(func.count()).select_from(ids).scalar_subquery() for ids in capped))).one()
     return dict(zip(views, counts, strict=True))
+
+
+def is_archive(session: Session, seats: Sequence[Seat], now: datetime) -> bool:
+    """There is only a backlog. A course with recent posts and nobody waiting is no archive, but caught up."""
+    newest = ranked_rows(session, seats, Filter(View.ALL), now, limit=1)
+    if not newest or newest[0].thread.last_post_at >= now - HORIZON:
+        return False
+    counts = count_views(session, seats, Filter(), now)
+    return counts[View.BACKLOG] > 0 and counts[View.WAITING] == 0
 
 
 def flagged_by_course(session: Session, seats: Sequence[Seat]) -> dict[int, int]:

@@ -3,9 +3,9 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from handraise_models.progress import no_progress
-from handraise_models.similarity import Question, pack, question_bags, unpack
+from handraise_models.similarity import Library, Question, pack, question_bags, unpack
 from handraise_store import ingest, members
-from handraise_store.answers import MAX_SAME, same_question, similar_answered
+from handraise_store.answers import MAX_SAME, read_ahead, same_question, similar_answered
 from handraise_store.questions import StoredQuestion
 from handraise_worker.jobs.erase import erase_student
 from handraise_worker.jobs.tidy import delete_threads
@@ -146,3 +146,13 @@ def test_it_regroups_a_question_that_was_rewritten_and_caps_a_large_group(app):
     rewritten = asked(1, CERTIFICATE)
     load(app, replace(rewritten, posts=[replace(rewritten.posts[0], edited_at=app.now())]), asked(20))
     assert twins(app, user, course, 1) == []
+
+
+@pytest.mark.both_databases
+def test_it_reads_ahead_what_the_first_thread_page_would_wait_for(app, monkeypatch):
+    earlier = load(app, answered(1), slug="last-year")
+    load(app, asked(2, AGAIN))
+    course = add_course(app, earlier_run_id=earlier.id)
+    read_ahead(app.db)
+    monkeypatch.setattr(Library, "add", lambda *arguments, **options: pytest.fail("The words were read again."))
+    assert offered_ids(app, add_user(app, teaches=[course, earlier]), course, 2) == ["1"]

@@ -49,11 +49,11 @@ def test_it_lists_and_counts_each_view(app, monkeypatch):
         View.ALL: "muted snoozed flagged namesake named noted theirs mine overdue old answered",
     }
     assert {view: " ".join(listed(app, course, view, user=me)) for view in View} == expected
-    monkeypatch.setattr(queue, "MAX_COUNT", 8)
+    monkeypatch.setattr(queue, "MAX_COUNT", 5)
     with app.db.read() as session:
         seats = members.seats(session, me)
-        counts = queue.count_views(session, seats, list(View), app.now())
-        assert counts == {view: min(len(ids.split()), 9) for view, ids in expected.items()}
+        counts = queue.count_views(session, seats, queue.Filter(), app.now())
+        assert counts == {view: min(len(ids.split()), 6) for view, ids in expected.items() if view != View.ALL}
         assert queue.flagged_by_course(session, seats) == {course.id: 2}
 
 

@@ -1,13 +1,10 @@
 """The queue: one course's, or all of someone's together."""
 
-from dataclasses import replace
-
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from handraise.web import access, current, forms
 from handraise.web.templating import my_seats
-from handraise_models.waits import HORIZON
 from handraise_store import actions, alerts, answers, jobs, members, queue
 from handraise_store.members import Seat
 from handraise_store.queue import Filter, Sort, View
@@ -17,7 +14,6 @@ from handraise_worker.jobs import kinds
 bp = Blueprint("queue", __name__)
 
 PAGE_SIZE = 50
-_COUNTED = [view for view in View if view != View.ALL]
 _HANDLED = "handled"
 
 
@@ -44,16 +40,14 @@ def show(seat: Seat) -> str:
 
 def _page(seats: list[Seat], seat: Seat | None) -> str:
     session, now, page = current.session(), current.now(), forms.page_number()
-    counts = queue.count_views(session, seats, _COUNTED, now)
+    wanted = _filter(seats)
+    counts = queue.count_views(session, seats, wanted, now)
     offset = (page - 1) * PAGE_SIZE
     shared = {"seat": seat, "seats": seats, "counts": counts, "max_count": queue.MAX_COUNT, "page": page}
     if request.args.get("view") == _HANDLED:
         handled = actions.recently_handled(session, seats, offset, PAGE_SIZE + 1)
         has_more = len(handled) > PAGE_SIZE
         return render_template("handled.html", view=_HANDLED, handled=handled[:PAGE_SIZE], has_more=has_more, **shared)
-    wanted = _filter()
-    if "view" not in request.args and counts[View.BACKLOG] and _is_archive(seats, counts):
-        wanted = replace(wanted, view=View.BACKLOG)
     rows = queue.ranked_rows(session, seats, wanted, now, offset, PAGE_SIZE + 1)
     team = members.team(session, *(one.course.id for one in seats))
     return render_template(
@@ -76,20 +70,16 @@ def _page(seats: list[Seat], seat: Seat | None) -> str:
     )
 
 
-def _filter() -> Filter:
+def _filter(seats: list[Seat]) -> Filter:
+    name = request.args.get("view")
+    if name is None and queue.is_archive(current.session(), seats, current.now()):
+        name = View.BACKLOG
     try:
-        view, sort = View(request.args.get("view") or View.WAITING), Sort(request.args.get("sort") or Sort.NEED)
+        view = View(name) if name and name != _HANDLED else View.WAITING
+        sort = Sort(request.args.get("sort") or Sort.NEED)
     except ValueError:
         abort(404, "There is no such view of the queue.")
     return Filter(view, sort, request.args.get("forum"), request.args.get("cohort"), forms.query_text("q"))
-
-
-def _is_archive(seats: list[Seat], counts: dict[View, int]) -> bool:
-    """A course with recent posts and nobody waiting is caught up, and must say so instead."""
-    if counts[View.WAITING]:
-        return False
-    (newest,) = queue.ranked_rows(current.session(), seats, Filter(View.ALL), current.now(), limit=1)
-    return newest.thread.last_post_at < current.now() - HORIZON
 
 
 def _arriving(seat: Seat) -> jobs.Job | None:

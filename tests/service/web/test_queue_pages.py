@@ -58,6 +58,20 @@ def test_it_keeps_views_filters_and_order_in_the_address(client):
     assert client.get(f"{QUEUE}?view=nonsense").status_code == 404
 
 
+@pytest.mark.both_databases
+def test_it_counts_what_each_view_would_show_under_the_filters(app, client):
+    load(app, *(thread(student(id, hours=-400), id=id, forum=forum) for id, forum in ((8, "Quizzes"), (9, "Labs"))))
+
+    def counts(query):
+        return [view for view in texts(client.get(f"{QUEUE}?{query}"), "#views a") if re.match(r"[WB].* \d", view)]
+
+    assert counts("") == ["Waiting 3", "Backlog 2"]
+    assert counts("forum=Quizzes") == ["Waiting 2"]
+    assert counts("view=handled&forum=Quizzes&cohort=B") == ["Waiting 1"]
+    assert counts("view=backlog&forum=Quizzes") == ["Waiting 2", "Backlog 1"]
+    assert counts("q=mild") == []
+
+
 def test_it_pages_a_long_queue(app, client):
     load(app, *(thread(student(id, f"s{id}", text="0.1"), id=id) for id in range(10, 70)))
     assert [len(titles(client.get(f"{QUEUE}?page={page}"))) for page in (1, 2)] == [50, 13]
@@ -116,10 +130,12 @@ def test_it_snoozes_by_the_readers_own_clock(app, course, fields, until):
     assert (snooze.until, listed(app, course, View.SNOOZED)) == (until, ["1"])
 
 
+@pytest.mark.both_databases
 def test_it_opens_an_archive_on_its_backlog_but_not_a_course_that_is_caught_up(app, course, client, clock):
     clock.advance(days=10)
     review_due_rows(app.db, app.now())
     assert titles(client.get(QUEUE)) == ["Urgent", "Middling", "Mild"]
+    assert titles(client.get(f"{QUEUE}?forum=Lectures")) == ["Mild"]
     load(app, thread(student(20, hours=24 * 10), staff(21, hours=24 * 10 + 1), id=9))
     assert "All caught up" in words(client.get(QUEUE))
 

@@ -99,19 +99,6 @@ def unlist(session: Session, course_id: int, external_ids: Collection[str]) -> N
         _change(session, course_id, which, listed=False, wanted=Wanted.UNLISTED.value, retry_at=None)
 
 
-def adopt_unlisted(session: Session, course_id: int, host: str) -> None:
-    """Have threads that came from this forum before it was connected, and that its list lacks, asked for by id."""
-    known = select(Listing.id).filter_by(course_id=course_id, external_id=StoredThread.external_id).exists()
-    from_host = func.lower(StoredThread.url).contains(f"://{host}/", autoescape=True)
-    strays = select(StoredThread.external_id).filter_by(course_id=course_id, missing=False).where(from_host, ~known)
-    # An import may hold parts of the forum that the connection leaves out, and those were not deleted.
-    part = func.coalesce(StoredThread.forum, "")
-    parts_read = set(session.scalars(select(part).filter(StoredThread.course_id == course_id, known).distinct()))
-    external_ids = session.scalars(strays.where(part.in_(parts_read))).all()
-    record_changed(session, course_id, 0, Wanted.UNLISTED, [(id, "", {}) for id in external_ids])
-    unlist(session, course_id, external_ids)
-
-
 def want_rechecks(session: Session, course_id: int, limit: int | None) -> None:
     """Queue the neediest threads and those unread for longest: edits and deletions need not show in the list."""
     neediest = select(StoredThread.external_id).filter_by(course_id=course_id, place=Place.CURRENT)

@@ -205,24 +205,27 @@ def test_it_finds_an_old_edit_and_deletion_in_one_sweep(app, forum, course):
     assert (stored(app, course)["1"].posts[0].text, "2" in stored(app, course)) == ("Edited", False)
 
 
-def test_it_removes_what_was_deleted_while_the_forum_was_not_connected(app, forum, course):
-    load(app, thread(student(9), id=9, url="https://elsewhere.example.edu/t/9"))
+def test_it_keeps_imported_history_that_the_forum_no_longer_serves(app, forum):
+    history = [thread(student(id, text="Last year"), id=id, forum="Stats", url=f"{forum.url}/t/{id}") for id in (8, 9)]
+    load(app, *history)
+    forum.add_thread(thread(student(1), id=1, forum="Stats"))
+    course = connect(app, forum.url, token="tutor:key")
+    assert [poll(app, course, hours=2).error for _ in range(2)] == [None, None]
+    assert [stored(app, course)[id].posts[0].text for id in ("8", "9")] == ["Last year"] * 2
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_thread_that_is_listed_but_never_served_waits_until_it_leaves_the_list(app, forum, course, status):
     forum.ask(1, 2)
+    forum.answer_with(Response({"errors": ["No"]}, status), under="/t/1.")
     poll(app, course)
-    with app.db.write() as session:
-        remove_connection(session, course.id)
-    forum.delete_thread("2")
-    poll(app, connect(app, forum.url, token="tutor:key"))
-    assert sorted(stored(app, course)) == sorted(listed(app, course)) == ["1", "9"]
-
-
-def test_it_keeps_imported_threads_from_a_category_that_is_not_connected(app, forum):
-    for id, category in ((1, "Stats"), (2, "Lounge")):
-        forum.add_thread(thread(student(id), id=id, forum=category))
-    load(app, thread(student(2), id=2, forum="Lounge", url=f"{forum.url}/t/topic/2"))
-    course = connect(app, forum.category_url("Stats"), token="tutor:key")
+    assert listed(app, course) == ["2"]
+    assert [poll(app, course).error for _ in range(2)] == [None, None]
+    assert sorted(listed(app, course)) == ["1", "2"]
+    assert stored(app, course)["1"].posts[0].unreadable
+    forum.delete_thread("1")
     poll(app, course)
-    assert sorted(stored(app, course)) == ["1", "2"]
+    assert listed(app, course) == ["2"]
 
 
 def test_it_pauses_when_many_threads_vanish_until_someone_accepts_it(app, forum, course):

@@ -125,8 +125,8 @@ class Reader:
         if gave_up := listing.failures >= _TRIES:
             rest = min(timedelta(seconds=2 ** min(listing.failures, 20)), _LONGEST_REST)
             listing.retry_at, listing.read_at = now + rest, now
-        # A thread that is listed but denied is either just deleted or a blind spot, which the survey reports.
-        if is_denied or was_only_a_check or not (gave_up or isinstance(error, Unreadable)):
+        # A thread that is listed but denied may just have been deleted, so it too gets all its tries first.
+        if was_only_a_check or not (gave_up or isinstance(error, Unreadable)):
             return None
         return self._with_placeholder(session, listing, error, now)
 

@@ -245,8 +245,6 @@ class _Sync:
             if page.next is None:
                 unseen = listings.unseen_ids(session, self.course_id, connection.sweep)
                 (listings.unlist if complete else listings.recheck)(session, self.course_id, unseen)
-                if complete and not connection.first_read_done:
-                    listings.adopt_unlisted(session, self.course_id, connection.host)
             save_fields(session, connection, sweep_cursor=page.next, sweep_complete=complete)
         if page.next is None:
             self.reader.reconsider_denied()

@@ -35,6 +35,22 @@ def test_it_records_whom_a_post_addresses():
     assert (reply.reply_to, reply.quotes, reply.mentions) == ("102", ("102",), ("Ben", "ana"))
 
 
+@pytest.mark.parametrize(
+    ("cooked", "text", "quotes", "mentions"),
+    [
+        ("<p>[quote=“ana”]Why?</p><p>And how?[/quote]</p><p>So.</p>", "So.", (), ("ana",)),
+        ("<p>[quote=“ana, post:1, topic:9, full:true”]Why?[/quote]So.</p>", "So.", ("101",), ()),
+        ("<p>[QUOTE][quote=“ana”]Why?[/quote]Who knows.[/QUOTE]</p><p>So.</p>", "So.", (), ()),
+        ("<p>[quote=“ana”]Why? So.</p>", "[quote=“ana”]Why? So.", (), ()),
+        ("<p>Type <code>[quote]x[/quote]</code></p>", "Type [quote]x[/quote]", (), ()),
+    ],
+)
+def test_it_reads_quotations_left_by_older_forum_software(cooked, text, quotes, mentions):
+    reply = topic_to_thread(topic(post(1), post(2, "ta", cooked))).posts[-1]
+    assert (reply.text, reply.quotes, reply.mentions) == (text, quotes, mentions)
+    assert ("[quote" in reply.html) == ("[quote" in text)
+
+
 def test_it_records_what_could_mark_staff():
     posts = post(1, primary_group_name="tas", user_title="Tutor"), post(2, group_moderator=True)
     assert [(one.role, one.groups, one.user_title) for one in topic_to_thread(topic(*posts)).posts] == [

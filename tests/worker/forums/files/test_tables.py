@@ -185,6 +185,12 @@ def test_the_cells_decide_a_header_with_two_meanings(tmp_path, vague):
     assert {field: meant[field] for field in headers} == {field: CELLS[field][0] for field in headers}
 
 
+@pytest.mark.parametrize("spelling", ["9,001", "9\xa0001", "9\u202f001", "9001.0", "9.001E+03", "９００１"])
+def test_an_id_survives_a_spreadsheets_number_formats(tmp_path, spelling):
+    path = table(tmp_path, f'"{spelling}","{spelling}",ana,2026-03-25,Hi', header="thread,post,author,date,text")
+    assert [(found.id, found.posts[0].id) for found in read(path)] == [("9001", "9001")]
+
+
 def test_titles_tell_threads_apart_where_there_are_no_ids(tmp_path):
     [found] = read(headed(tmp_path, title="Discussion", name="Name", text="Post"))
     assert (found.id, found.title, found.posts[0].author) == ("Quiz will not load", "Quiz will not load", "Ana Lopez")

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from handraise_models.threads import Kind, Post, Thread, in_order
+from handraise_worker.forums.discourse.quotes import with_quotes_cooked
 from handraise_worker.forums.markup import Words, read_html
 from handraise_worker.forums.translate import EPOCH, Id, edit_time, read_posts, rows_at, shaped, utc
 
@@ -77,6 +78,7 @@ def topic_to_thread(
         if isinstance(raw_post, dict) and raw_post.get("post_type") == _SMALL_ACTION and not raw_post.get("cooked"):
             raw_post = {**raw_post, "cooked": ""}
         source = shaped(raw_post, _Post, "The post")
+        source.cooked = with_quotes_cooked(source.cooked)
         words = read_html(source.cooked)
         post = _to_post(source, words.text, topic, url)
         read.append((post, source, words))

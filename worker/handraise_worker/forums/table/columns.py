@@ -35,7 +35,7 @@ _VAGUE_HEADERS = {
 FIELDS = tuple(_USUAL_HEADERS)
 REQUIRED = ("thread", "created_at", "text")
 _NOT_A_WORD = re.compile(r"[\W_]+")
-_ID = re.compile(r"(?=\D*\d)(?:[\w#:/.=?&+@-]+|[\d\s,.']+)", re.ASCII)
+_ID = re.compile(r"(?=\D*\d)(?:[\w#:/.=?&+@-]+|[\d ,.'\xa0\u202f]+)", re.ASCII)
 _ID_OR_WORD = re.compile(r"[\w-]+(?: #?\d+)?", re.ASCII)
 
 Rows = Sequence[Sequence[str]]
@@ -153,7 +153,7 @@ def _unfit(cells: Sequence[str]) -> set[str]:
     filled = [cell for cell in cells if cell]
     if not filled:
         return set(FIELDS)
-    others = [cell for cell in filled if not _ID.fullmatch(cell)]
+    others = [cell for cell in filled if not (_ID.fullmatch(cell) or cell.isdecimal())]
     if 2 * len(others) < len(filled):
         return {"text", "title", "forum"}
     return set() if all(map(_ID_OR_WORD.fullmatch, others)) else {"thread", "post"}

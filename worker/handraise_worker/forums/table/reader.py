@@ -30,7 +30,8 @@ _NO = {"", "false", "no", "n", "f", "0"}
 _YES_OR_NO_HEADER = re.compile(r"is.+|staff|instructor")
 _NOTHING = {"", "NULL", "null", "N/A", "n/a", "NA", "NaN", "nan", "None", "\\N", "-", "#N/A"}
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,. '\u202f]\d{3})+|\d+)(?:[.,]00?)?")
-_SPOILT_ID = re.compile(r"\d[.,]\d+E\+\d\d|#[A-Z/0]+[!?]")
+_POWER_OF_TEN = re.compile(r"(\d)[.,](\d+)E\+(\d\d)")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _HTML = re.compile(r"<(?:p|div|span|h[1-6]|[uo]l|blockquote|pre)[ >].*>", re.DOTALL)
 _CLOCK = re.compile(r"\d\d?(?::\d\d| ?[ap]\.?m\b)", re.IGNORECASE)
 _UNIX_TIME = re.compile(r"\d{9}")
@@ -163,7 +164,10 @@ def _filled(cells: list[str], layout: Layout, *, is_text: bool) -> list[str]:
 
 
 def _id(cell: str) -> str:
-    if _SPOILT_ID.fullmatch(cell):
+    # 1.001E+03 still has all its digits, but 1.23457E+17 does not.
+    if (power := _POWER_OF_TEN.fullmatch(cell)) and len(power[2]) == int(power[3]):
+        return power[1] + power[2]
+    if power or _SPREADSHEET_ERROR.fullmatch(cell):
         raise Unreadable(f"a spreadsheet has turned an id into {cell}. Save the table again with that column as text")
     return "" if cell in _NOTHING else _unformatted(cell)
 

@@ -97,11 +97,7 @@ def _has_bare_quotes(sample: str) -> bool:
 def _worksheets(file: File) -> Iterator[Sheet]:
     # It takes a third of a second to import, which other formats need not pay.
     import openpyxl
-    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
-    # Some programs record a wrong size, which would cut the rows short. Others record none, and openpyxl would parse
-    # the whole sheet once more to look for it. It has no option for either.
-    ReadOnlyWorksheet._get_size = lambda sheet: None
     # A workbook's shared strings are held in memory.
     if sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist()) > MAX_WORKBOOK_BYTES:
         limit = f"{MAX_WORKBOOK_BYTES // 1_000_000} MB"
@@ -112,6 +108,8 @@ def _worksheets(file: File) -> Iterator[Sheet]:
     with closing(workbook):
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
+                # Some programs record a wrong size, which would cut the rows short.
+                sheet.reset_dimensions()
                 name = f"{file.name}, sheet {sheet.title!r}"
                 yield Sheet(name, _worksheet_rows(file, name, sheet))
 

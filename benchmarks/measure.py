@@ -17,6 +17,9 @@ class Run:
     seconds: float
     peak_megabytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak_megabytes:,.0f} MB"
+
 
 def timings(work: Callable[[], object], repeats: int) -> list[float]:
     """The seconds that each call took, fastest first."""

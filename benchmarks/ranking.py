@@ -30,8 +30,7 @@ def write_copies(path: Path, threads: Sequence[Thread], n_posts: int) -> Path:
 
 
 def row(work: str, mine: Run, peer_name: str, peer: Run, target: str) -> list[str]:
-    times = [f"{run.seconds:.1f} s, {run.peak_megabytes:.0f} MB" for run in (mine, peer)]
-    return [work, times[0], peer_name, times[1], f"{peer.seconds / mine.seconds:.1f}x", target]
+    return [work, str(mine), peer_name, str(peer), f"{peer.seconds / mine.seconds:.1f}x", target]
 
 
 def main() -> None:

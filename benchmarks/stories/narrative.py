@@ -7,7 +7,6 @@ from benchmarks.stories import (
     narrative_descriptors,
     narrative_events,
     narrative_personas,
-    narrative_speed,
 )
 from benchmarks.stories.rows import Row
 
@@ -20,7 +19,4 @@ BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
     "next-sentence": narrative_continuation.next_sentence,
     "endings": narrative_continuation.endings,
     "story-filter": narrative_continuation.story_filter,
-    "books-training": narrative_speed.training_on_books,
-    "plots-training": narrative_speed.training_on_plots,
-    "writing-turn": narrative_speed.writing_turn,
 }

@@ -1,7 +1,4 @@
-"""What a small job costs in a large course: rescoring after one post, and starting a command.
-
-Run: python -m benchmarks.one_post
-"""
+"""What a small job costs in a large course: rescoring after one post, and starting a command."""
 
 import random
 import tempfile
@@ -10,7 +7,7 @@ import uuid
 from functools import partial
 from statistics import median
 
-from benchmarks.installations import SLUG, SMALL, Site, parse_options, print_growth, small_and_large
+from benchmarks.at_scale.sites import SLUG, SMALL, Site, print_growth
 from benchmarks.measure import HANDRAISE, print_table, run_process
 from handraise_models.progress import no_progress
 from handraise_models.threads import Post
@@ -46,21 +43,16 @@ def command_row(site: Site, target: float, *words: str) -> tuple[str, str, str, 
     return f"handraise {' '.join(words)}", f"{seconds:.2f} s", f"{target} s", "met" if seconds <= target else "missed"
 
 
-def main() -> None:
-    options, draw = parse_options(__doc__), random.Random(0)
-    for database, small, large in small_and_large(options):
-        rescorings = (partial(rescoring_seconds, site, draw) for site in (small, large))
-        print_growth(f"Rescoring after one post, {database}", options.threads, *rescorings)
-        print_table(
-            f"Whole commands, {options.threads:,} threads, {database}, median of {_STARTS}",
-            ("Command", "Time", "Target", ""),
-            [
-                command_row(large, 0.2, "--help"),
-                command_row(large, 0.7, "queue", SLUG),
-                command_row(large, 0.7, "queue", SLUG, "--json"),
-            ],
-        )
-
-
-if __name__ == "__main__":
-    main()
+def print_figures(database: str, n_threads: int, small: Site, large: Site) -> None:
+    draw = random.Random(0)
+    rescorings = (partial(rescoring_seconds, site, draw) for site in (small, large))
+    print_growth(f"Rescoring after one post, {database}", n_threads, *rescorings)
+    print_table(
+        f"Whole commands, {n_threads:,} threads, {database}, median of {_STARTS}",
+        ("Command", "Time", "Target", ""),
+        [
+            command_row(large, 0.2, "--help"),
+            command_row(large, 0.7, "queue", SLUG),
+            command_row(large, 0.7, "queue", SLUG, "--json"),
+        ],
+    )

@@ -1,13 +1,10 @@
-"""What similar answers, grouping and the burst rule cost in a small course and in one of a million posts.
-
-Run: python -m benchmarks.answers_speed
-"""
+"""What similar answers, grouping and the burst rule cost in a small course and in one of a million posts."""
 
 import random
 from collections.abc import Callable, Iterator
 from itertools import cycle
 
-from benchmarks.installations import SMALL, Site, parse_options, small_and_large
+from benchmarks.at_scale.sites import SMALL, Site
 from benchmarks.measure import print_table, timings
 from handraise_models.bursts import find_bursts
 from handraise_models.progress import no_progress
@@ -52,12 +49,6 @@ def measure(site: Site) -> Iterator[tuple[str, str]]:
     yield "The burst rule, after a poll with new posts", milliseconds(bursts, 5)
 
 
-def main() -> None:
-    options = parse_options(__doc__)
-    for database, small, large in small_and_large(options):
-        rows = [(work, few, many) for (work, few), (_, many) in zip(measure(small), measure(large), strict=True)]
-        print_table(f"{database}, in milliseconds", ["Work", f"{SMALL:,} threads", f"{options.threads:,}"], rows)
-
-
-if __name__ == "__main__":
-    main()
+def print_figures(database: str, n_threads: int, small: Site, large: Site) -> None:
+    rows = [(work, few, many) for (work, few), (_, many) in zip(measure(small), measure(large), strict=True)]
+    print_table(f"{database}, in milliseconds", ["Work", f"{SMALL:,} threads", f"{n_threads:,}"], rows)

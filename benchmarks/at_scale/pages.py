@@ -1,7 +1,4 @@
-"""The dashboard and the API over HTTP, from `handraise serve`, on a course of a million posts.
-
-Run: python -m benchmarks.pages
-"""
+"""The dashboard and the API over HTTP, from `handraise serve`, on a course of a million posts."""
 
 import os
 import random
@@ -18,7 +15,7 @@ import httpx2
 import msgspec
 from werkzeug.security import generate_password_hash
 
-from benchmarks.installations import SLUG, Site, parse_options, print_growth, small_and_large
+from benchmarks.at_scale.sites import SLUG, Site, print_growth
 from benchmarks.large_course import COHORTS, FORUMS, invented_threads, vocabulary
 from benchmarks.measure import HANDRAISE, print_table
 from handraise_store import accounts, jobs, members, queue, tokens
@@ -168,20 +165,14 @@ def rows(lead: Visitor, ta: Visitor) -> Iterator[tuple[object, ...]]:
     yield row("API: push a thread", lead.api_pushes(), None, _SLOW_REQUESTS)
 
 
-def main() -> None:
-    options = parse_options(__doc__)
-    for database, small, large in small_and_large(options):
-        with served(large) as address:
-            lead = Visitor(large, address, [])
-            with served(small) as small_address:
-                of_small = Visitor(small, small_address, [])
-                print_growth(f"The queue page, {database}", options.threads, of_small.queue, lead.queue)
-            print_table(
-                f"{options.threads:,} threads, {database}, in milliseconds",
-                ("Request", "Times", "Median", "95th percentile", "Target", ""),
-                rows(lead, Visitor(large, address, COHORTS[:1])),
-            )
-
-
-if __name__ == "__main__":
-    main()
+def print_figures(database: str, n_threads: int, small: Site, large: Site) -> None:
+    with served(large) as address:
+        lead = Visitor(large, address, [])
+        with served(small) as small_address:
+            of_small = Visitor(small, small_address, [])
+            print_growth(f"The queue page, {database}", n_threads, of_small.queue, lead.queue)
+        print_table(
+            f"{n_threads:,} threads, {database}, in milliseconds",
+            ("Request", "Times", "Median", "95th percentile", "Target", ""),
+            rows(lead, Visitor(large, address, COHORTS[:1])),
+        )

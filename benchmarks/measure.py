@@ -10,6 +10,13 @@ from pathlib import Path
 
 SHARED = Path(__file__).parents[2] / "shared"
 HANDRAISE = str(Path(sys.executable).with_name("handraise"))
+# A child's peak memory starts at its parent's size, so a small process stands between it and the benchmark.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 @dataclass(frozen=True)
@@ -36,15 +43,10 @@ def best_of(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def run_process(command: Sequence[object], env: Mapping[str, str] | None = None) -> Run:
-    """Time a whole process, whose output is dropped and which must succeed."""
-    start = time.perf_counter()
-    words = [str(word) for word in command]
-    process = subprocess.Popen(words, env=os.environ | dict(env or {}), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, words)
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    """Time a whole process, which gets no input, whose output is dropped, and which must succeed."""
+    launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+    printed = subprocess.check_output(launch, env=os.environ | dict(env or {}), stdin=subprocess.DEVNULL)
+    return Run(*map(float, printed.split()))
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -49,13 +49,13 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """Objects stay readable after the block ends."""
-        with self._explained(), self.reader() as session:
+        with self.explained(), self.reader() as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction. On SQLite it holds the only write lock, so keep it short."""
-        with self._explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with self.explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
     def close(self) -> None:
@@ -64,7 +64,7 @@ class Database:
     def forget_old_pages(self) -> None:
         """SQLite's write-ahead log holds deleted text until it is overwritten, or emptied here."""
         if self.is_sqlite:
-            with self._explained(), closing(self.engine.raw_connection()) as connection:
+            with self.explained(), closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def version(self) -> str | None:
@@ -90,7 +90,7 @@ class Database:
             upgrade(session.connection())
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except PoolTimeout as error:

@@ -15,7 +15,8 @@ from handraise.cli.output import say, show_progress
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import printable
 from handraise_store import audit
-from handraise_store.backup import Counts, restore_backup, write_backup
+from handraise_store.backup import Counts, write_backup
+from handraise_store.restore import restore_backup
 from handraise_worker.installation import Installation
 from handraise_worker.keys import Resealed, replace_generated_key, reseal
 from handraise_worker.runners.tick import ensure_always_on
@@ -42,7 +43,7 @@ def backup(file: str) -> None:
 def restore(file: IO[bytes]) -> None:
     """Load a backup from FILE, or with - from standard input, into a database with no accounts or courses.
 
-    A backup of SQLite loads into PostgreSQL, and the other way round.
+    A backup of SQLite loads into PostgreSQL, and the other way round. One from an earlier release is migrated.
     """
     app = installation()
     app.vault  # noqa: B018  A missing key should stop this before anything is loaded.

@@ -1,27 +1,32 @@
 import gzip
 import io
 import json
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, text
 
+import handraise_migrations
 from handraise.cli import main
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import no_progress
 from handraise_store import courses, models, tokens, uploads, work
 from handraise_store.alerts import AlertSettings
-from handraise_store.backup import restore_backup, write_backup
+from handraise_store.backup import write_backup
 from handraise_store.connections import Connection
 from handraise_store.database import Database
+from handraise_store.restore import restore_backup
 from handraise_store.schema import whole_schema
 from handraise_store.sealed import sealed_values
 from handraise_worker.installation import Installation, open_installation
 from handraise_worker.settings import PREFIX, Settings
-from tests.support.courses import act, add_course, add_user, connect, listed, load
+from tests.support.courses import act, add_course, add_user, connect, listed, load, stored
+from tests.support.schema import differences_from_the_code
 from tests.support.threads import staff, student, thread
 
 NEW_KEY = "another key for tests only"
@@ -103,6 +108,7 @@ def test_it_moves_every_row_between_any_two_databases(app, course, target):
     restore_backup(target.db, io.BytesIO(backed_up(app)), no_progress)
     assert contents(target.db) == contents(app.db)
     assert listed(target, course, search="考试 c++") == ["1"]
+    assert differences_from_the_code(target.db) == []
     assert add_course(target, "new").id == add_course(app, "new").id
 
 
@@ -146,6 +152,32 @@ def test_it_leaves_out_the_links_that_mail_may_hold(app, target):
     assert [token.purpose for token in contents(target.db)["tokens"]] == ["api"]
 
 
+LATER_REVISION = """
+from alembic import op
+
+revision, down_revision = "9000", "{head}"
+
+
+def upgrade():
+    op.execute("ALTER TABLE users RENAME COLUMN name TO full_name")
+    op.execute("ALTER TABLE users ADD COLUMN greeting text")
+    op.execute("UPDATE users SET greeting = 'Dear ' || full_name")
+"""
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"], indirect=True)
+def test_a_later_release_restores_it_and_migrates_its_rows(app, course, target, tmp_path, monkeypatch):
+    scripts = shutil.copytree(Path(handraise_migrations.__file__).parent, tmp_path / "migrations")
+    (scripts / "versions" / "later.py").write_text(LATER_REVISION.format(head=handraise_migrations.HEAD))
+    monkeypatch.setattr(handraise_migrations, "_SCRIPTS", str(scripts))
+    with target.db.write() as session:
+        handraise_migrations.upgrade(session.connection())
+    restore_backup(target.db, io.BytesIO(backed_up(app)), no_progress)
+    with target.db.read() as session:
+        assert session.execute(text("SELECT full_name, greeting FROM users")).all() == [("Tutor One", "Dear Tutor One")]
+    assert (target.db.version(), stored(target, course)) == ("9000", stored(app, course))
+
+
 def rewritten(change):
     return lambda file: gzip.compress(b"".join(change(gzip.decompress(file).splitlines(keepends=True))))
 
@@ -165,6 +197,7 @@ def test_it_changes_nothing_when_the_file_is_wrong(app, course, target):
         (rewritten(lambda lines: lines[:-1]), "damaged or cut short"),
         (rewritten(lambda lines: [*lines[:3], b"7\n", *lines[3:]]), "damaged or cut short"),
         (rewritten(lambda lines: [line for line in lines if b"a.zip" not in line]), "damaged or cut short"),
+        (rewritten(lambda lines: [line.replace(b'"rows":[[1,', b'"rows":[[99,') for line in lines]), "damaged"),
         (rewritten(newer), "version 9999"),
     ]:
         with pytest.raises(HandraiseError, match=message):

@@ -9,13 +9,14 @@ from sqlalchemy import inspect, text
 
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import no_progress
-from handraise_store import people, uploads
+from handraise_store import authorship, ingest, jobs, people, uploads
 from handraise_store.accounts import User
+from handraise_worker.jobs import kinds
 from handraise_worker.jobs.digest import send_digest
 from handraise_worker.jobs.erase import delete_course, erase_student
 from handraise_worker.jobs.push import push_threads
 from handraise_worker.jobs.tidy import tidy_job
-from tests.support.courses import act, add_course, add_user, listed, load, polled, stored
+from tests.support.courses import act, add_course, add_user, listed, load, polled, run_due_jobs, stored
 from tests.support.threads import staff, student, thread
 
 pytestmark = pytest.mark.usefixtures("stated_scores")
@@ -84,6 +85,18 @@ def test_it_erases_a_student_for_good(app):
         people.record_roster(session, course, [("zora-99", "Zora Quux", False, [])])
     assert traces(app, "xylophone", "zora", "quux", in_files=True) == []
     assert set(listed(app, course)) == {"2", "3"}
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_it_finishes_an_erasure_without_the_heavy_queue(app, interrupted):
+    course = load(app, *THREADS)
+    with app.db.write() as session:
+        jobs.reschedule(session, kinds.TRAIN, course.id, None)
+        jobs.request(session, kinds.ERASE, authorship.latest_post_by(session, course.id, "zora-99"), app.now())
+        if interrupted:
+            ingest.erase_author(session, course.id, "zora-99")
+    assert not any(kinds.KINDS[kind].heavy for kind in run_due_jobs(app))
+    assert traces(app, "xylophone", "zora", "quux", in_files=True) == []
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,8 @@ KINDS = {
     MAIL: Kind("handraise_worker.jobs.deliver:deliver_job"),
     ALERT: Kind("handraise_worker.jobs.alert:alert_job"),
     WEBHOOK: Kind("handraise_worker.jobs.webhook:webhook_job"),
-    ERASE: Kind("handraise_worker.jobs.removal:erase_job", heavy=True),
-    DELETE: Kind("handraise_worker.jobs.removal:delete_job"),
+    ERASE: Kind("handraise_worker.jobs.erase:erase_job"),
+    DELETE: Kind("handraise_worker.jobs.erase:delete_job"),
     REVIEW: Kind("handraise_worker.jobs.tidy:review_job", always_on=True),
     TIDY: Kind("handraise_worker.jobs.tidy:tidy_job", always_on=True),
 }

@@ -23,6 +23,10 @@ from handraise_store.threads import Detail, StoredPost, StoredThread, load_threa
 _MAX_NAME_LENGTH = 250
 
 _encode = msgspec.json.Encoder().encode
+_THREAD_STATE = [
+    StoredThread.__table__.c[name]
+    for name in ("id", "external_id", "version", "as_of", "last_post_at", "missing", "shape")
+]
 _POST_STATE = [
     StoredPost.__table__.c[name]
     for name in (
@@ -171,11 +175,7 @@ class _Batch:
         return len(self.changed)
 
     def _find_or_add_heads(self, threads: list[Thread]) -> None:
-        names = ("id", "external_id", "version", "as_of", "last_post_at", "missing", "shape")
-        columns = [StoredThread.__table__.c[name] for name in names]
-        query = select(*columns).where(_among(self.course.id, threads))
-        locked = query.order_by(StoredThread.id).with_for_update(key_share=True)
-        self.heads = {row.external_id: row for row in self.session.execute(locked)}
+        self.heads = self._locked_heads(threads)
         new = [
             {
                 "course_id": self.course.id,
@@ -186,9 +186,15 @@ class _Batch:
             if thread.id not in self.heads and thread.posts
         ]
         if new:
-            for row in self.session.execute(StoredThread.__table__.insert().returning(*columns), new):
-                self.heads[row.external_id] = row
-                self.fresh.add(row.id)
+            # RETURNING would make each batch a new, huge statement, and SQLite's driver keeps the latest 128.
+            self.session.execute(StoredThread.__table__.insert(), new)
+            added = self._locked_heads([thread for thread in threads if thread.id not in self.heads])
+            self.heads |= added
+            self.fresh = {head.id for head in added.values()}
+
+    def _locked_heads(self, threads: list[Thread]) -> dict[str, Any]:
+        query = select(*_THREAD_STATE).where(_among(self.course.id, threads)).order_by(StoredThread.id)
+        return {row.external_id: row for row in self.session.execute(query.with_for_update(key_share=True))}
 
     def _head_values(self, thread: Thread, last_post_at: datetime, missing: bool) -> dict[str, Any]:
         thread = untitled(thread) if missing else thread

@@ -24,6 +24,7 @@ templates = Environment(
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 460, 12, 232
 _MOST_BAR_LABELS = 8
+_STUB = 2
 
 
 class _Axis(NamedTuple):
@@ -65,13 +66,19 @@ def line_chart(
     return _draw("line_chart", title, lines, across.labelled(x_format), up.labelled(y_format), x_label, y_label, dots)
 
 
-def bar_chart(title: str, bars: Mapping[str, float], *, y_label: str = "", y_format: Format = number) -> Markup:
-    """One upright bar for each label. Of many bars, only some are labelled; each names its value on hover."""
-    up, slot = _Axis(_round_ticks([0, *bars.values()]), _BOTTOM, _TOP), (_RIGHT - _LEFT) / max(len(bars), 1)
+def bar_chart(title: str, bars: Mapping[str, float | None], *, y_label: str = "", y_format: Format = number) -> Markup:
+    """One upright bar for each label: a stub for zero, and a gap for None. Each bar names its value on hover."""
+    up = _Axis(_round_ticks([0, *filter(None, bars.values())]), _BOTTOM, _TOP)
+    slot = (_RIGHT - _LEFT) / max(len(bars), 1)
     middles = [round(_LEFT + slot * (place + 0.5), 1) for place in range(len(bars))]
     shapes = [
-        (middle, *sorted([up.place(value), up.place(0)]), f"{label}: {y_format(value)}")
+        (
+            middle,
+            *sorted([up.place(value) if value else up.place(0) - _STUB, up.place(0)]),
+            f"{label}: {y_format(value)}",
+        )
         for middle, (label, value) in zip(middles, bars.items(), strict=True)
+        if value is not None
     ]
     labels = list(zip(middles, bars, strict=True))[:: math.ceil(len(bars) / _MOST_BAR_LABELS) or 1]
     return _draw("bar_chart", title, shapes, round(0.7 * slot, 1), labels, up.labelled(y_format), y_label)

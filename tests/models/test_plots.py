@@ -27,6 +27,13 @@ def test_it_draws_bars_in_proportion():
     assert (large / small, negative / small) == pytest.approx((4, 2), abs=0.02)
 
 
+def test_it_tells_zero_from_nothing_to_measure():
+    chart = ElementTree.fromstring(bar_chart("Answered", {"Mon": 0, "Tue": None, "Wed": 5}))
+    assert [bar.findtext("title") for bar in chart.iter("rect")] == ["Mon: 0", "Wed: 5"]
+    assert all(float(bar.get("height")) > 0 for bar in chart.iter("rect"))
+    assert "Tue" in [text.text for text in chart.iter("text")]
+
+
 def test_it_draws_larger_values_higher_and_further_right():
     line = ElementTree.fromstring(line_chart("Waits", {"a": [(0, 0.1), (5, 0.4)]})).find(".//polyline")
     (x1, y1), (x2, y2) = (map(float, point.split(",")) for point in line.get("points").split())

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import starmap
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,14 +13,15 @@ from sklearn.linear_model import LogisticRegression
 
 from handraise_models.errors import HandraiseError
 from handraise_models.stories.estimator import StoryEstimator
-from handraise_models.stories.narrative.order_features import pair_features, verb_features
+from handraise_models.stories.narrative.order_features import pair_features, read_verb
+from handraise_models.stories.narrative.verbs import nearby
 from handraise_models.stories.narrative.words import commonest, known_numbers, numbered
 from handraise_models.stories.text.parse import Parse
 from handraise_models.stories.vectors import Vectors, bags, embed
 
 _FEWEST_USES = 3
-_MOST_FEATURES = 30_000
-_MEANING_SCALE = 4
+_MOST_FEATURES = 50_000
+_MEANING_SCALE = 3.5
 
 
 class VerbPair(NamedTuple):
@@ -41,7 +42,7 @@ class _Described(NamedTuple):
 class EventOrder(StoryEstimator):
     """A logistic regression. Labels are "before" and "after", said of the first verb; others are left out."""
 
-    def __init__(self, inverse_penalty: float = 0.03, random_state: int | None = 0) -> None:
+    def __init__(self, inverse_penalty: float = 0.02, random_state: int | None = 0) -> None:
         self.inverse_penalty = inverse_penalty
         self.random_state = random_state
 
@@ -76,11 +77,21 @@ class EventOrder(StoryEstimator):
 
 
 def _described(pairs: Sequence[VerbPair]) -> _Described:
+    read = cache(read_verb)  # Most verbs are in several pairs.
     firsts, seconds = [(parse, verb) for parse, verb, _ in pairs], [(parse, verb) for parse, _, verb in pairs]
-    first, second = (embed([parse.lemmas[verb] for parse, verb in verbs]) for verbs in (firsts, seconds))
     return _Described(
-        joint=list(starmap(pair_features, pairs)),
-        firsts=list(starmap(verb_features, firsts)),
-        seconds=list(starmap(verb_features, seconds)),
-        meanings=_MEANING_SCALE * (first - second),
+        joint=[pair_features(parse, read(parse, first), read(parse, second)) for parse, first, second in pairs],
+        firsts=[read(*verb).features for verb in firsts],
+        seconds=[read(*verb).features for verb in seconds],
+        meanings=_MEANING_SCALE * (_meanings(firsts) - _meanings(seconds)),
     )
+
+
+def _meanings(verbs: Sequence[tuple[Parse, int]]) -> Vectors:
+    """The vectors of each verb's lemma, of its form and of its sentence."""
+    wordings = (
+        [parse.lemmas[verb] for parse, verb in verbs],
+        [parse.lowered[verb] for parse, verb in verbs],
+        [parse.quote(nearby(parse, verb)) for parse, verb in verbs],
+    )
+    return np.hstack([embed(texts) for texts in wordings])

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
@@ -30,6 +30,7 @@ _POSTGRES_TIMEOUTS = {
     "tcp_user_timeout": 30_000,
 }
 _MIGRATION_LOCK = 0x68616E64
+_NO_PERMISSION, _READ_ONLY = "42501", "25006"
 
 
 class DatabaseUnavailable(HandraiseError):
@@ -86,22 +87,43 @@ class Database:
             return
         with self.write() as session:
             if not self.is_sqlite:
+                _require_utf8(session)
                 session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
             upgrade(session.connection())
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turns a failure of the database itself into `DatabaseUnavailable`."""
         try:
             yield
         except PoolTimeout as error:
             raise DatabaseUnavailable("The database is too busy: every connection to it is in use.") from error
         except DBAPIError as error:
-            not_a_database = getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
-            if not (isinstance(error, OperationalError) or error.connection_invalidated or not_a_database):
+            if not _is_for_an_admin(error):
                 raise
             cause = str(error.orig).strip().splitlines()[0]
-            place = self.engine.url.set(query={}).render_as_string()
+            place = self.engine.url.set(drivername=self.engine.dialect.name, query={}).render_as_string()
             raise DatabaseUnavailable(f"The database at {place} cannot be used: {cause}") from error
+
+
+def _is_for_an_admin(error: DBAPIError) -> bool:
+    """The database or its address is at fault, and not our statement."""
+    code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "pgcode", None)
+    in_connecting = isinstance(error, ProgrammingError) and error.statement is None
+    return (
+        isinstance(error, OperationalError)
+        or error.connection_invalidated
+        or in_connecting
+        or code in ("SQLITE_NOTADB", "SQLITE_CORRUPT", _NO_PERMISSION, _READ_ONLY)
+    )
+
+
+def _require_utf8(session: Session) -> None:
+    if (encoding := session.scalar(text("SHOW server_encoding"))) != "UTF8":
+        raise HandraiseError(
+            f"This database's encoding is {encoding}, which cannot hold every post. "
+            "Make one with `createdb --encoding UTF8 --template template0`."
+        )
 
 
 def _version(connection: Connection) -> str | None:

@@ -51,13 +51,14 @@ class Seat:
 
 
 def seats(session: Session, user: User, *, course_id: int | None = None, as_admin: bool = False) -> list[Seat]:
-    """The courses that someone teaches. An admin also has those with no team yet or, with `as_admin`, all."""
+    """The courses that someone teaches. An admin also has those that nobody looks after or, with `as_admin`, all."""
     theirs = and_(Membership.course_id == Course.id, Membership.user_id == user.id)
     query = select(Course, Membership).join(Membership, theirs, isouter=user.is_admin)
     query = query.where(~exists().where(_jobs.c.kind == DELETION_JOB, _jobs.c.subject == Course.id))
     if user.is_admin and not as_admin:
         anyone = aliased(Membership)
-        query = query.where(Membership.user_id.is_not(None) | ~exists().where(anyone.course_id == Course.id))
+        is_here = (anyone.user_id == User.id, User.enabled, User.joined_at.is_not(None))
+        query = query.where(Membership.user_id.is_not(None) | ~exists().where(anyone.course_id == Course.id, *is_here))
     if course_id is not None:
         query = query.where(Course.id == course_id)
     rows = session.execute(query.options(lazyload(Membership.user)).order_by(Course.title, Course.id))

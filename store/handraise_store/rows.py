@@ -1,5 +1,6 @@
 """Works out a thread's row in the queue from its waits, their scores and the team's actions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ from handraise_store.scores import PostScore, Timed, save_verdicts, scores_of
 from handraise_store.threads import Detail, Loaded, Place, StoredPost, StoredThread, load_threads, lock_threads
 
 PREVIEW_LENGTH = 240
+_READ_FOR_PREVIEW = 2000
+_QUOTE = re.compile(r"\[quote\b[^\]]*\].*?\[/quote\]", re.DOTALL | re.IGNORECASE)
+"""As a thread file may hold it, when it was made from a forum's raw text."""
 MAX_REASONS = 3
 UNSCORED = 1.0
 """Where a post that could not be scored is ranked: someone has to look at it."""
@@ -100,10 +104,9 @@ def save_rows(session: Session, course: Course, threads: Sequence[Loaded], now: 
         if lead:
             leads[one.post_ids[lead.id]] = row
             _date_the_news(row, waits, before[one.id], now)
-    # Twice the length leaves enough after runs of white space are closed up.
-    openings = select(StoredPost.id, func.substr(StoredPost.text, 1, 2 * PREVIEW_LENGTH))
+    openings = select(StoredPost.id, func.substr(StoredPost.text, 1, _READ_FOR_PREVIEW))
     for post_id, opening in session.execute(openings.where(StoredPost.id.in_(leads))):
-        leads[post_id]["preview"] = " ".join(opening.split())[:PREVIEW_LENGTH]
+        leads[post_id]["preview"] = _preview(opening)
     update_by_id(session, StoredThread, rows)
 
 
@@ -132,6 +135,10 @@ def save_flags(session: Session, course: Course, judged: Sequence[tuple[Timed, V
     refresh_rows(
         session, course, [id for id, flagged in session.execute(listed).all() if flagged or id in flagging], now
     )
+
+
+def _preview(text: str) -> str:
+    return " ".join(_QUOTE.sub(" ", text).split() or text.split())[:PREVIEW_LENGTH]
 
 
 def _ranked(wait: Wait, one: Loaded, scores: dict[int, PostScore]) -> RankedWait:

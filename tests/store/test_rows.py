@@ -41,6 +41,17 @@ def test_it_lists_one_row_a_thread_with_its_highest_score_and_how_many_wait(app)
     assert (first.thread.preview, second.thread.external_id) == ("0.8 urgent", "3")
 
 
+@pytest.mark.parametrize(
+    ("text", "preview"),
+    [
+        ('[quote="ben, post:2"]\nIt works.\n[/quote]\nNot for me', "Not for me"),
+        ("[quote]Why?[/quote]", "[quote]Why?[/quote]"),
+    ],
+)
+def test_it_previews_a_student_s_own_words_where_there_are_any(app, text, preview):
+    assert rows(app, load(app, thread(student(1, text=text))))[0].thread.preview == preview
+
+
 def test_it_lets_a_student_lower_their_own_score_and_a_bystander_not(app):
     question = student(1, text="0.9")
     assert rows(app, load(app, thread(question, student(2, "ben", text="0.1"))))[0].thread.score == 0.9

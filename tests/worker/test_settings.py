@@ -30,6 +30,9 @@ def test_it_reads_numbers_and_takes_an_empty_value_as_unset():
         ("BROKER_URL", "amqp://name:hidden@host"),
         ("SMTP_URL", "smtp://name:hidden@host:port"),
         ("BASE_URL", "example.edu"),
+        ("DATABSE_URL", "postgresql://name:hidden@host/database"),
+        ("SMPT_URL", "smtp://name:hidden@host"),
+        ("OLD_SECRET_KEY", "hidden"),
         ("SECRET_KEY", "hidden"),
         ("SECRET_KEY", "hidden,and long enough"),
     ],
@@ -38,3 +41,8 @@ def test_it_names_a_wrong_setting_without_showing_it(name, value):
     with pytest.raises(HandraiseError, match=PREFIX + name) as error:
         read_settings({PREFIX + name: value})
     assert "hidden" not in str(error.value)
+
+
+@pytest.mark.parametrize("name", ["FORUM_TOKEN", "STORY_CACHE", "PORT", "SERVICE_HOST", "DATABASE_PORT", "BROKER_PORT"])
+def test_it_passes_over_other_variables_with_its_prefix(name):
+    assert read_settings({PREFIX + name: "1"}) == Settings()

@@ -1,7 +1,8 @@
 """The installation's settings. Each field is read from the variable `HANDRAISE_` + its name in capitals."""
 
+import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -14,6 +15,7 @@ from handraise_models.errors import HandraiseError
 
 PREFIX = "HANDRAISE_"
 _MIN_SECRET_LENGTH = 16
+_MISSPELT_FROM = 0.85
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -73,6 +75,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         for name, value in environment.items()
         if name.startswith(PREFIX) and value.strip()
     }
+    _refuse_misspellings(given)
     try:
         settings = msgspec.convert(given, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -88,6 +91,16 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
     if settings.oidc_issuer and not settings.oidc_client_id:
         raise HandraiseError(f"{PREFIX}OIDC_ISSUER also needs {PREFIX}OIDC_CLIENT_ID.")
     return settings
+
+
+def _refuse_misspellings(names: Iterable[str]) -> None:
+    """Names that resemble none of ours pass: Kubernetes sets some with our prefix."""
+    known = Settings.__struct_fields__
+    for name in names:
+        if name not in known and (meant := difflib.get_close_matches(name, known, n=1, cutoff=_MISSPELT_FROM)):
+            raise HandraiseError(
+                f"There is no setting {PREFIX}{name.upper()}. Did you mean {PREFIX}{meant[0].upper()}?"
+            )
 
 
 def _check_address(name: str, address: str | None, *schemes: str) -> None:

@@ -10,14 +10,12 @@ from typing import IO
 
 import click
 
-from handraise.cli.context import installation
+from handraise.cli.context import installation, log_action
 from handraise.cli.output import say, show_progress
 from handraise_models.errors import HandraiseError
 from handraise_models.plain import printable
-from handraise_store import audit
 from handraise_store.backup import Counts, write_backup
 from handraise_store.restore import restore_backup
-from handraise_worker.installation import Installation
 from handraise_worker.keys import Resealed, replace_generated_key, reseal
 from handraise_worker.runners.tick import ensure_always_on
 from handraise_worker.wording import counted
@@ -33,7 +31,7 @@ def backup(file: str) -> None:
     app = installation()
     with _new_file(file) as target, show_progress() as progress:
         counts = write_backup(app.db, target, app.now(), progress)
-    _record(app, "made a backup")
+    log_action(app, None, "made a backup")
     key = "HANDRAISE_SECRET_KEY" if app.settings.secret_key else app.key_file
     click.echo(printable(f"Saved {_summary(counts)}. Forum tokens need the secret key: keep {key} too."), err=True)
 
@@ -51,7 +49,7 @@ def restore(file: IO[bytes]) -> None:
         counts = restore_backup(app.db, file, progress)
     # A scheduler that is already running will not make its jobs again, and the backup may lack them.
     ensure_always_on(app)
-    _record(app, "restored a backup")
+    log_action(app, None, "restored a backup")
     say(f"Restored {_summary(counts)}.")
     if (resealed := reseal(app)).unreadable:
         click.echo(_cure(resealed), err=True)
@@ -66,7 +64,7 @@ def rotate_key() -> None:
     """
     app = installation()
     resealed = reseal(app) if app.settings.secret_key or not app.db.is_sqlite else replace_generated_key(app)
-    _record(app, "rotated the secret key")
+    log_action(app, None, "rotated the secret key")
     if resealed.unreadable:
         raise HandraiseError(_cure(resealed))
     then = (
@@ -94,11 +92,6 @@ def _new_file(name: str) -> Iterator[IO[bytes]]:
             target.flush()
             os.fsync(target.fileno())
         draft.replace(path)
-
-
-def _record(app: Installation, action: str) -> None:
-    with app.db.write() as session:
-        audit.record(session, app.now(), audit.COMMAND_LINE, action)
 
 
 def _summary(counts: Counts) -> str:

@@ -25,6 +25,15 @@ def installation() -> Installation:
     return app
 
 
+def check_ready_for_jobs(app: Installation) -> None:
+    """A missing key or starter should stop a process as it starts, and not fail each of its polls."""
+    app.secret_keys  # noqa: B018
+    if app.settings.starter:
+        from handraise_worker.jobs.rankers import ranker_of
+
+        ranker_of(app, None)
+
+
 def open_course(slug: str) -> tuple[Installation, Course]:
     app = installation()
     with app.db.read() as session:
@@ -49,7 +58,7 @@ def name_value_pairs(context: click.Context, option: click.Parameter, given: tup
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}
 
 
-def log_action(app: Installation, slug: str, action: str) -> None:
+def log_action(app: Installation, slug: str | None, action: str) -> None:
     with app.db.write() as session:
         audit.record(session, app.now(), audit.COMMAND_LINE, storable(action), slug)
 

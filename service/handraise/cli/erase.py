@@ -2,9 +2,8 @@
 
 import click
 
-from handraise.cli.context import course_argument, open_course
+from handraise.cli.context import course_argument, log_action, open_course
 from handraise.cli.output import say, show_progress
-from handraise_store import audit
 from handraise_worker.jobs import erase as erasing
 from handraise_worker.wording import counted
 
@@ -20,8 +19,7 @@ def erase(slug: str, author: str) -> None:
     app, course = open_course(slug)
     with show_progress() as progress:
         threads = erasing.erase_student(app, course.id, author, progress)
-    with app.db.write() as session:
-        audit.record(session, app.now(), audit.COMMAND_LINE, "erased a student", slug)
+    log_action(app, slug, "erased a student")
     say(f"Erased their posts from {counted(threads, 'thread')}.")
 
 
@@ -33,6 +31,5 @@ def delete(slug: str) -> None:
     app, course = open_course(slug)
     with show_progress() as progress:
         erasing.delete_course(app, course.id, progress)
-    with app.db.write() as session:
-        audit.record(session, app.now(), audit.COMMAND_LINE, "deleted the course", slug)
+    log_action(app, slug, "deleted the course")
     say(f"Deleted {slug}.")

@@ -1,12 +1,13 @@
 """The production processes, besides the web server."""
 
+import logging
 import os
 import signal
 import threading
 
 import click
 
-from handraise.cli.context import installation
+from handraise.cli.context import check_ready_for_jobs, installation
 from handraise.cli.output import say
 from handraise_migrations import HEAD
 from handraise_models.errors import HandraiseError
@@ -15,6 +16,8 @@ from handraise_worker.jobs.kinds import HEAVY, LIGHT
 from handraise_worker.logs import start_logging
 from handraise_worker.runners.tick import LIGHT_THREADS, start_ticking
 from handraise_worker.settings import read_settings
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -30,7 +33,11 @@ def worker(queue: str | None, threads: int, processes: int) -> None:
     runs in a process of its own.
     """
     app = _start()
-    app.secret_keys  # noqa: B018  A missing key should stop the worker now, and not fail each poll.
+    check_ready_for_jobs(app)
+    if not app.settings.base_url:
+        log.warning(
+            "HANDRAISE_BASE_URL is not set, so links in mail may lead nowhere", extra={"site": app.settings.site}
+        )
     from handraise_worker.runners import celery
 
     if queue is None:
@@ -48,6 +55,7 @@ def scheduler() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: stopped.set())
     ticking = start_ticking(app, CeleryRunner(app.settings))
+    log.info("scheduler ready")
     stopped.wait()
     ticking.shutdown()
 

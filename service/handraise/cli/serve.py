@@ -4,8 +4,9 @@ import gc
 import os
 import socket
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from signal import SIGTERM, signal
 from urllib.parse import urlsplit
 
@@ -13,10 +14,12 @@ import click
 import waitress
 from msgspec.structs import replace
 
+from handraise.cli.context import check_ready_for_jobs
 from handraise.cli.output import say
 from handraise.web import create_app
 from handraise_models.errors import HandraiseError
-from handraise_store import accounts, tokens
+from handraise_store import accounts, answers, tokens
+from handraise_store.database import DatabaseUnavailable
 from handraise_worker.installation import Installation, open_installation
 from handraise_worker.logs import start_logging
 from handraise_worker.runners.embedded import EmbeddedRunner
@@ -39,6 +42,7 @@ def serve(host: str, port: int) -> None:
     settings = read_settings(os.environ)
     with listening(host, port) as (listener, address):
         app = open_installation(replace(settings, base_url=settings.base_url or address))
+        check_ready_for_jobs(app)
         with app.db.write() as session:
             if accounts.has_users(session):
                 greeting = f"handraise is at {app.settings.site}"
@@ -78,7 +82,13 @@ def run_dashboard(app: Installation, listener: socket.socket, greeting: str) -> 
     )
     ticking = None if app.settings.broker_url else start_ticking(app, EmbeddedRunner(app))
     gc.freeze()  # Or a full collection of the imported modules stalls a request now and then.
+    threading.Thread(target=_read_answers_ahead, args=[app], daemon=True).start()
     say(greeting)
     server.run()
     if ticking:
         ticking.shutdown()
+
+
+def _read_answers_ahead(app: Installation) -> None:
+    with suppress(DatabaseUnavailable):  # The first thread page then reads them.
+        answers.read_ahead(app.db)

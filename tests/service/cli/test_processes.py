@@ -1,3 +1,6 @@
+from contextlib import closing
+
+import psycopg2
 import pytest
 from sqlalchemy import text
 
@@ -29,3 +32,21 @@ def test_it_refuses_a_database_newer_than_the_code(app, database_url):
 def test_it_names_the_setting_that_a_process_lacks(database_url):
     assert "Set HANDRAISE_BROKER_URL" in refusal(run("scheduler", HANDRAISE_DATABASE_URL=database_url))
     assert "Set HANDRAISE_SECRET_KEY" in refusal(run("worker", HANDRAISE_DATABASE_URL=database_url, **BROKER))
+
+
+@pytest.mark.parametrize("command", [["worker"], ["serve", "--port", 0]])
+def test_it_does_not_start_without_its_starter_model(command, tmp_path):
+    assert "absent.model" in refusal(run(*command, HANDRAISE_STARTER=str(tmp_path / "absent.model"), **BROKER))
+
+
+def test_it_says_what_is_wrong_with_a_new_database(postgres):
+    def refused(url):
+        return refusal(run("migrate", HANDRAISE_DATABASE_URL=url))
+
+    url = postgres.url(postgres.create_database())
+    with closing(psycopg2.connect(url)) as connection:
+        connection.cursor().execute("CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC; COMMIT")
+    assert "permission denied for schema public" in refused(url.replace("handraise@", "guest@"))
+    assert "read-only transaction" in refused(f"{url}?options=-cdefault_transaction_read_only%3Don")
+    assert 'invalid connection option "ssl"' in refused(f"{url}?ssl=true")
+    assert "encoding is LATIN1" in refused(postgres.url(postgres.create_database("template0 ENCODING LATIN1")))

@@ -131,8 +131,11 @@ def test_it_keeps_to_a_ta_s_cohorts(app):
     assert sections(next_mail(app, add_user(app, teaches=[course], cohorts=["A"]))) == {"Newly flagged": ["Ours"]}
 
 
-def test_it_tells_an_admin_of_a_course_that_has_no_team(app):
-    load(app, asked("Unwatched"))
+@pytest.mark.parametrize("team", [[], [{"enabled": False}], [{"joined_at": None}]], ids=str)
+def test_it_tells_an_admin_of_a_course_that_nobody_looks_after(app, team):
+    course = load(app, asked("Unwatched"))
+    for state in team:
+        add_user(app, "Not Here", teaches=[course], **state)
     add_user(app, teaches=[load(app, asked("Watched"), slug="physics")])
     assert sections(next_mail(app, add_user(app, "The Admin", admin=True))) == {"Newly flagged": ["Unwatched"]}
 

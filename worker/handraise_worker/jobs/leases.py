@@ -15,6 +15,8 @@ from handraise_store import courses
 from handraise_store.database import DatabaseUnavailable
 from handraise_worker.installation import Installation
 
+BUSY_RETRY = timedelta(seconds=3)
+"""When a job that found its course busy runs again."""
 _RENEWALS_PER_LEASE = 10
 _SECONDS_BETWEEN_TRIES = 0.25
 

@@ -1,7 +1,5 @@
 """Scoring the threads that changed, judging their flags and bringing their rows up to date."""
 
-from datetime import timedelta
-
 from handraise_models.flags import ScoredPost, decide_flags
 from handraise_models.progress import Progress
 from handraise_models.waits import staff_answers
@@ -11,13 +9,12 @@ from handraise_store.threads import Detail, Loaded, Stale, by_post_count, load_t
 from handraise_worker.installation import Installation
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.kinds import Done
-from handraise_worker.jobs.leases import CourseBusy, course_lease
+from handraise_worker.jobs.leases import BUSY_RETRY, CourseBusy, course_lease
 from handraise_worker.jobs.post_scores import score_posts, student_posts
 from handraise_worker.jobs.rankers import ranker_of
 
 _THREADS_AT_ONCE = 400
 _VERDICTS_AT_ONCE = 10_000
-_BUSY_RETRY = timedelta(seconds=3)
 
 
 def score_job(app: Installation, course_id: int, progress: Progress) -> Done:
@@ -37,7 +34,7 @@ def _catch_up(app: Installation, course_id: int, progress: Progress, *causes: St
         with course_lease(app, course_id, progress, wait=False) as guarded:
             judge_flags(app, course_id, guarded)
     except CourseBusy:
-        return Done(app.now() + _BUSY_RETRY)
+        return Done(app.now() + BUSY_RETRY)
     return Done()
 
 

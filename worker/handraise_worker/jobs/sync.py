@@ -21,7 +21,7 @@ from handraise_worker.installation import Installation
 from handraise_worker.jobs import health
 from handraise_worker.jobs.connect import save_survey
 from handraise_worker.jobs.kinds import Done
-from handraise_worker.jobs.leases import CourseBusy, LeaseLost, course_lease
+from handraise_worker.jobs.leases import BUSY_RETRY, CourseBusy, LeaseLost, course_lease
 from handraise_worker.jobs.pace import open_forum
 from handraise_worker.jobs.reading import Reader
 from handraise_worker.jobs.run import back_off, unexpected
@@ -35,7 +35,6 @@ _SLICE = timedelta(seconds=20)
 _POLLS_BETWEEN_RETRIES = 15
 _JOB_PATIENCE = timedelta(seconds=5)
 _COMMAND_PATIENCE = timedelta(seconds=60)
-_BUSY_RETRY = timedelta(seconds=3)
 _MAX_PAGES = 20_000
 
 
@@ -77,7 +76,7 @@ def sync_job(app: Installation, course_id: int, progress: Progress) -> Done:
     except NotConnected:
         return Done()
     except CourseBusy:
-        return Done(app.now() + _BUSY_RETRY)
+        return Done(app.now() + BUSY_RETRY)
     except Throttled as throttled:
         return Done(app.now() + throttled.retry_after)
     except ForumError as error:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchmarks.measure import HANDRAISE, SHARED, Run, print_table, run_process
-from handraise.demo.course import invented_course
+from handraise.demo.course import InventedCourse
 from handraise_models.threads import Thread
 from tests.support.exports import WRITERS
 
@@ -42,7 +42,7 @@ class Import(NamedTuple):
 
 def invented_threads(posts: int) -> list[Thread]:
     threads, ids, now = [], count(1), datetime.now(UTC)
-    endless = (thread for seed in count() for thread in invented_course(now, seed).threads)
+    endless = (thread for seed in count() for thread in InventedCourse(now, seed).threads)
     while posts:
         thread = next(endless)
         # The invented posts are short, so each is tripled to the length of a real one.

@@ -150,7 +150,8 @@ def _create_engine(address: str) -> Engine:
         )
     if not url or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise HandraiseError("HANDRAISE_DATABASE_URL must look like postgresql://user:password@host/database.")
-    engine = create_engine(url, **options)
+    # Each connection has its own page cache, so the one used last is the warmest.
+    engine = create_engine(url, pool_use_lifo=True, **options)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, record: Any) -> None:

@@ -13,7 +13,7 @@ from handraise_worker.jobs.leases import BUSY_RETRY, CourseBusy, course_lease
 from handraise_worker.jobs.post_scores import score_posts, student_posts
 from handraise_worker.jobs.rankers import ranker_of
 
-_THREADS_AT_ONCE = 400
+_THREADS_AT_ONCE = 1000
 _VERDICTS_AT_ONCE = 10_000
 
 

@@ -18,8 +18,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from handraise.demo.local_server import LocalServer, Response
 from handraise_worker import http
 from handraise_worker.forums import errors
-from handraise_worker.http import ForumClient, is_loopback, web_address
-from handraise_worker.network import is_public
+from handraise_worker.http import ForumClient, web_address
+from handraise_worker.network import is_loopback, is_public
 from tests.support.forums.reader import local_client
 
 TOKEN = {"Authorization": "Bearer s3cret"}

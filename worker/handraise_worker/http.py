@@ -29,9 +29,7 @@ from handraise_worker.forums.errors import (
     Unavailable,
     Unreadable,
 )
-from handraise_worker.network import GuardedNetwork, Resolver, is_loopback, resolve, tls_context
-
-__all__ = ["Answer", "ForumClient", "is_loopback", "origin", "web_address"]
+from handraise_worker.network import GuardedNetwork, Resolver, resolve, tls_context
 
 MAX_RESPONSE_BYTES = 50_000_000
 MAX_RESPONSE_SECONDS = 30.0
@@ -186,6 +184,7 @@ class ForumClient:
             self._sleep(pause if wait is None else wait.total_seconds())
 
     def _follow(self, request: httpx2.Request, confidential: bool) -> Answer:
+        """Before either refusal the address is checked, since a private one is the first thing to put right."""
         url = request.url
         if confidential and url.scheme == "http" and not self._network.trusts(*_host_and_port(url)):
             self._network.checked_addresses(*_host_and_port(url))

@@ -88,7 +88,7 @@ class TestDiscourse:
         survey = Reader(discourse, discourse.access(staff_groups="tas")).survey()
         assert [(person.id, person.staff) for person in survey.people] == [("ta", True), ("prof", True)]
         survey = Reader(discourse, discourse.access(staff_groups="tas, hidden")).survey()
-        assert (survey.knows_people, survey.blind_spots) == (False, ["The members of hidden cannot be read."])
+        assert (len(survey.people), survey.blind_spots) == (2, ["The members of hidden cannot be read."])
 
     def test_a_post_that_is_named_but_not_sent_is_not_deleted(self, discourse):
         asked = discourse.ask()

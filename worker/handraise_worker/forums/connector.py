@@ -76,12 +76,10 @@ class Survey:
 
     title: str | None = None
     people: list[Person] = field(default_factory=list)
-    """Those with a role or group beyond student. Where posts carry no role, this is the platform's word on staff."""
+    """Those with a role or group beyond student. It adds to the staff, so a roster that fails demotes nobody."""
     deadlines: list[Deadline] = field(default_factory=list)
     blind_spots: list[str] = field(default_factory=list)
     """What this token cannot read, in sentences for staff."""
-    knows_people: bool = True
-    """False when the roster could not be read: what was known of staff before still stands."""
     knows_deadlines: bool = True
     """False when due dates could not be read in full: those known before still stand."""
 
@@ -90,7 +88,7 @@ class Survey:
         cls, title: str | None, people: list[Person] | None, deadlines: list[Deadline] | None, blind_spots: list[str]
     ) -> "Survey":
         """None stands for what could not be read."""
-        return cls(title, people or [], deadlines or [], blind_spots, people is not None, deadlines is not None)
+        return cls(title, people or [], deadlines or [], blind_spots, deadlines is not None)
 
 
 class Connector(ABC):

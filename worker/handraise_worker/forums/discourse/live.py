@@ -96,22 +96,14 @@ class Discourse(Connector):
             blind_spots.append("Without an API key, only public categories are read.")
         if has_topics and not self._categories:
             blind_spots.append("Category names cannot be read, so categories are shown by number.")
-        rosters = {
-            group: optional(partial(self._members, group), blind_spots, f"The members of {group} cannot be read.")
-            for group in names_in(self.access, "staff_groups")
-        }
         people: dict[str, Person] = {}
-        for group, members in rosters.items():
+        for group in names_in(self.access, "staff_groups"):
+            members = optional(partial(self._members, group), blind_spots, f"The members of {group} cannot be read.")
             for member in members or ():
                 earlier = people[member.username].groups if member.username in people else ()
                 people[member.username] = Person(member.username, member.name, staff=True, groups=(*earlier, group))
         category = self._categories.get(self._category or "")
-        return Survey(
-            title=category.name if category else None,
-            people=list(people.values()),
-            blind_spots=blind_spots,
-            knows_people=None not in rosters.values(),
-        )
+        return Survey(category.name if category else None, list(people.values()), blind_spots=blind_spots)
 
     def list_threads(self, cursor: str | None, *, sweep: bool) -> Page:
         page = int(cursor or 0)

@@ -51,6 +51,8 @@ def connect(slug: str, platform: str | None, url: str, every: int, options: dict
         raise click.UsageError(f"{platform} has no option {min(unknown)!r}. It has: {', '.join(known) or 'none'}.")
     app = installation()
     token = _token()
+    if not token and CONNECTORS[platform].settings[0].required:
+        raise click.UsageError(f"{CONNECTORS[platform].label} needs a token. Give it in HANDRAISE_FORUM_TOKEN.")
     access = Access(url.strip(), {"token": token} if token else {}, options)
     found = try_forum(app, platform, access)
     with app.db.write() as session:

@@ -27,6 +27,7 @@ from handraise_worker.jobs.import_file import import_threads
 @click.option("--date-format", help="How a table writes times, such as '%d/%m/%Y %H:%M'.")
 @click.option("--timezone", help="The zone of a table's times, such as Europe/Paris. UTC by default.")
 @click.option("--encoding", help="Of a CSV file and the staff list, such as cp1252. UTF-8 by default.")
+@click.option("--html", is_flag=True, help="Read every text of a table as HTML.")
 @click.option("--url", help="The forum's or class's address, for links to posts.")
 def import_(
     slug: str,
@@ -36,6 +37,7 @@ def import_(
     date_format: str | None,
     timezone: str | None,
     encoding: str | None,
+    html: bool,
     url: str | None,
 ) -> None:
     """Read a file, folder or archive into COURSE, creating it if it is new, and score it.
@@ -46,7 +48,9 @@ def import_(
     gc.set_threshold(50_000)  # Looking for cycles among a batch's rows took a tenth of an import's time.
     app = installation()
     names = read_staff_list(staff, encoding) if staff else []
-    options = ImportOptions(columns=columns, date_format=date_format, timezone=timezone, encoding=encoding, url=url)
+    options = ImportOptions(
+        columns=columns, date_format=date_format, timezone=timezone, encoding=encoding, html=html, url=url
+    )
     with show_progress() as progress:
         imported = import_threads(app, slug, read_export(path, options), progress, names)
     log_action(app, slug, f"imported {path.name}")

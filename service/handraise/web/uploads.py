@@ -50,7 +50,7 @@ _ENCODINGS = {
 _IN_THE_FORMS_WORDS = {
     r"Give (?:--column \w+=HEADER(?: or)? ?)+\. Its columns are: .*": "Choose it under Columns.",
     r"with --column role= and list the staff with --staff": "under Columns and list the staff",
-    r"with --column time=": "under Columns",
+    r"with --column (?:time|forum)=": "under Columns",
     r"Give --encoding, .*, or save": "Choose its encoding, or save",
     r"(?:Check|for) --column (\w+)": r"(see Columns: \1)",
     r"(?<=[Gg]ive )--date-format": "a date format",

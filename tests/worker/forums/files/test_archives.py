@@ -2,7 +2,9 @@ import bz2
 import gzip
 import json
 import lzma
+import os
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -89,3 +91,11 @@ def test_it_follows_no_link_in_an_archive(tmp_path):
         str(saved(tmp_path, "other.json", thread_line(thread(student(9), id=9)))),
     )
     assert [found.id for found in read(saved(tmp_path, "upload", link.tobuf() + tarred(TOPICS)))] == ["1", "2"]
+
+
+def test_it_reads_an_export_from_a_pipe():
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(zipped({"posts.jsonl": b"".join(map(thread_line, THREADS))}))
+        assert read(Path(f"/dev/fd/{reading}")) == THREADS

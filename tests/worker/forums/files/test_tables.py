@@ -245,6 +245,22 @@ def test_markup_is_read_only_where_the_whole_cell_is_markup(tmp_path):
     assert [post.text for post in found.posts] == ["a < b", "Is </p> needed?"]
 
 
+def test_tags_among_the_words_are_markup_only_when_told(tmp_path):
+    path = table(tmp_path, "1,ana,2026-03-01,I chose <i>this</i> &amp; that")
+    assert [read(path, html=html)[0].posts[0].text for html in (False, True)] == [
+        "I chose <i>this</i> &amp; that",
+        "I chose this & that",
+    ]
+
+
+def test_it_refuses_sheets_that_each_number_their_threads_from_one(tmp_path):
+    quiz = thread(student(1), title="Quiz", forum="Week 1")
+    moved, other = (thread(student(2), title=title, forum="Week 2") for title in ("Re: Quiz", "Lab"))
+    assert len(read(saved(tmp_path, "a.xlsx", as_workbook(table_rows([quiz]), table_rows([moved]))))[0].posts) == 2
+    with pytest.raises(HandraiseError, match=r"'Sheet1', row 2: .* another title and forum than at .*'Sheet', row 2"):
+        read(saved(tmp_path, "b.xlsx", as_workbook(table_rows([quiz]), table_rows([other]))))
+
+
 def test_a_database_dump_may_start_a_post_with_a_quotation_mark(tmp_path):
     [found] = read(table(tmp_path, '1\tana\t2026-03-01\t"Closed" it says', header="thread\tauthor\tdate\ttext"))
     assert found.posts[0].text == '"Closed" it says'

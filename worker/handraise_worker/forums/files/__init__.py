@@ -15,5 +15,7 @@ __all__ = ["ImportOptions", "read_export", "read_staff_list"]
 def read_export(path: Path, options: ImportOptions, *, name: str | None = None) -> Iterator[Thread]:
     """Each thread once, repaired and within the limits. Messages call the file `name`, by default its path."""
     export = Export(path, name or str(path), options)
-    weigh(path, export.name)
+    # A pipe can be read only once.
+    if not path.is_fifo():
+        weigh(path, export.name)
     yield from export.threads(export.items())

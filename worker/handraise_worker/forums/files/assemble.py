@@ -5,12 +5,14 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from handraise_models.errors import HandraiseError
 from handraise_models.threads import Post, Thread
 from handraise_worker.forums.files.pieces import Piece
 from handraise_worker.forums.translate import set_branches
 
 
 def assemble(pieces: list[Piece]) -> Thread:
+    _check_is_one_thread(pieces)
     # Rows with equal times keep the file's order, unless the file lists the newest first.
     newest_first = pieces[0].post.created_at > pieces[-1].post.created_at
     pieces = sorted(reversed(pieces) if newest_first else pieces, key=lambda piece: piece.post.created_at)
@@ -46,6 +48,20 @@ def link_replies(posts: list[Post], opener: str) -> bool:
             post.reply_to = None
     set_branches(posts, opener)
     return has_parents
+
+
+def _check_is_one_thread(pieces: list[Piece]) -> None:
+    """Each sheet or forum may number its threads from 1. A renamed or a moved thread differs in only one way."""
+    headed = [
+        (piece.place, heading) for piece in pieces if (heading := piece.heading) and heading.title and heading.forum
+    ]
+    for place, heading in headed[1:]:
+        first_place, first = headed[0]
+        if heading.forum != first.forum and heading.title.removeprefix("Re: ") != first.title.removeprefix("Re: "):
+            raise HandraiseError(
+                f"{place}: the thread {heading.id[:40]!r} has another title and forum than at {first_place}. "
+                "Give each thread its own id, or if it is one thread, leave the column out with --column forum="
+            )
 
 
 def _make_up_ids(posts: list[Post], thread: str) -> None:

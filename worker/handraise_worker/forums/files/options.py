@@ -14,6 +14,8 @@ class ImportOptions(Struct, kw_only=True, omit_defaults=True):
     """For tables: the zone of times that name none. UTC by default."""
     encoding: str | None = None
     """For tables and staff lists that are neither UTF-8 nor UTF-16, such as `cp1252`."""
+    html: bool = False
+    """For tables: every text is HTML. Otherwise tags among the words are the writer's own."""
     url: str | None = None
     """The forum's or class's address, from which links are built."""
 

@@ -131,7 +131,7 @@ class Tables:
         is_named = bool(author) and author.lower() != "anonymous" and not is_hidden
         readings = self._dates.read(_with_time(cell["created_at"], cell["time"]), place)
         text = cell["text"].replace("\r\n", "\n").replace("\r", "\n")
-        is_html = bool(_HTML.fullmatch(text))
+        is_html = self._options.html or bool(_HTML.fullmatch(text))
         post = Post(
             id=post_id,
             author=author if is_named else None,

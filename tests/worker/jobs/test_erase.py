@@ -99,6 +99,15 @@ def test_it_finishes_an_erasure_without_the_heavy_queue(app, interrupted):
     assert traces(app, "xylophone", "zora", "quux", in_files=True) == []
 
 
+def test_it_finishes_an_interrupted_erasure_when_asked_again(app):
+    course = load(app, *THREADS)
+    with app.db.write() as session:
+        ingest.erase_author(session, course.id, "zora-99")
+    assert traces(app, "xylophone")
+    erase_student(app, course.id, "zora-99", no_progress)
+    assert traces(app, "xylophone", "zora", "quux", in_files=True) == []
+
+
 @pytest.mark.parametrize(
     ("author", "cause"), [("nobody\udcff", "Nobody with that forum id"), ("ta", "one of the staff")]
 )

@@ -4,6 +4,7 @@ from handraise_models.errors import HandraiseError
 from handraise_models.plain import storable
 from handraise_models.progress import Progress
 from handraise_store import authorship, courses, ingest, people, search, uploads
+from handraise_store.privacy import Erased
 from handraise_store.threads import Stale
 from handraise_worker.installation import Installation
 from handraise_worker.jobs.kinds import Done
@@ -41,12 +42,13 @@ def delete_job(app: Installation, course_id: int, progress: Progress) -> Done:
 
 
 def erase_student(app: Installation, course_id: int, author: str, progress: Progress) -> int:
-    """Returns how many threads they had written in."""
+    """Returns how many threads they had written in. Run again, it finishes an erasure that was interrupted."""
     with app.db.write() as session:
-        person = session.get(people.Person, (course_id, storable(author)))
-        if person is None:
+        author = storable(author)
+        person = session.get(people.Person, (course_id, author))
+        if person is None and not Erased(session, courses.get_course(session, course_id)).is_author(author):
             raise NotErasable("Nobody with that forum id has written in this course. Ids are on its staff page.")
-        if person.is_staff:
+        if person and person.is_staff:
             raise NotErasable(
                 "That id belongs to one of the staff, and erasing their answers would reopen those threads. "
                 "If you mean to, first untick them on the course's staff page."

@@ -4,13 +4,14 @@ A header comes first. Then each table has a line that names it and its columns, 
 The last line counts the rows, so that a file which stops early is never taken for a whole one.
 """
 
+import base64
 import gzip
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import IO, Any
 
-import msgspec
 from sqlalchemy import BigInteger, Column, ColumnElement, LargeBinary, Table, exists, func, select, text, type_coerce
 from sqlalchemy.orm import Session
 
@@ -44,9 +45,9 @@ def write_backup(db: Database, target: IO[bytes], now: datetime, progress: Progr
             )
 
         def write(line: object) -> None:
-            file.write(msgspec.json.encode(line, enc_hook=str) + b"\n")
+            file.write(json.dumps(line, default=_as_text, separators=(",", ":")).encode() + b"\n")
 
-        write({"kind": KIND, "format": FORMAT, "schema": HEAD, "created_at": now})
+        write({"kind": KIND, "format": FORMAT, "schema": HEAD, "created_at": now.isoformat()})
         for table in whole_schema().sorted_tables:
             write({"table": table.name, "columns": table.columns.keys(), "last_id": _last_id(session, table)})
             for rows in _batches(session, table):
@@ -78,6 +79,10 @@ def _holds_files(table: Table) -> bool:
 def _as_stored(column: Column[Any]) -> ColumnElement[Any]:
     """A later release loads these rows knowing only the database's own types."""
     return type_coerce(column, BigInteger) if isinstance(column.type, UtcTime) else column
+
+
+def _as_text(value: bytes) -> str:
+    return base64.b64encode(value).decode()
 
 
 def _last_id(session: Session, table: Table) -> int | None:

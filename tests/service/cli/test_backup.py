@@ -30,6 +30,7 @@ from tests.support.schema import differences_from_the_code
 from tests.support.threads import staff, student, thread
 
 NEW_KEY = "another key for tests only"
+ODD = {"column": "half an emoji: \ud83d"}
 
 
 def run(app, *words, input=None, **changes):
@@ -83,7 +84,7 @@ def course(app, stated_scores):
         session.execute(delete(courses.Course).filter_by(id=deleted.id))
         about = {"name": "lcmm", "promoted": False, "verdict": "Kept.", "card": {"auc": 0.7}}
         session.add(models.TrainedModel(course_id=course.id, trained_at=app.now(), data=bytes(range(256)), **about))
-    upload = uploads.Upload(user_id=user.id, course_id=course.id, name="a.zip", options={}, created_at=app.now())
+    upload = uploads.Upload(user_id=user.id, course_id=course.id, name="a.zip", options=ODD, created_at=app.now())
     uploads.save_upload(app.db, upload, io.BytesIO(b"\0\xff" * 100))
     return course
 

@@ -89,6 +89,11 @@ class Row:
     def flagged(self) -> bool:
         return self.thread.flagged_since is not None
 
+    @property
+    def shows_flag(self) -> bool:
+        """A flag is a call for today, so readers are not shown one in the backlog."""
+        return self.flagged and self.thread.place != Place.BACKLOG
+
     def as_json(self) -> RowFields:
         thread, since = self.thread, self.thread.waiting_since
         return {

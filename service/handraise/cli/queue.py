@@ -46,6 +46,8 @@ def queue(slug: str, everything: bool, as_json: bool) -> None:
         print_json({name: value for name, value in row.as_json().items() if name != "version"} for row in rows)
     elif rows:
         _print_rows(rows, now)
+        if not everything and len(rows) == _FIRST_ROWS:
+            say(f"These are the first {_FIRST_ROWS}. Add --all for every waiting thread.")
     elif not unsure:
         say("Nobody is waiting.")
 
@@ -72,14 +74,14 @@ def courses() -> None:
 
 
 def _print_rows(rows: list[Row], now: datetime) -> None:
-    """Two lines a thread, so that no title is cut to fit a column."""
+    """Lines instead of a table, so that no title or link is cut to fit a column."""
     for place, group in groupby(rows, key=lambda row: row.thread.place):
         click.secho("Backlog: no student post for a week" if place == Place.BACKLOG else "Waiting", underline=True)
         for row in group:
             thread = row.thread
-            state = ["overdue"] if row.overdue else ["flagged"] if row.flagged else []
+            state = ["overdue"] if row.overdue else ["flagged"] if row.shows_flag else []
             waited = f"waiting {duration(now - (thread.waiting_since or now))}"
-            click.secho(printable(f"{thread.score:.2f}  {thread.title}"), bold=row.flagged)
-            click.secho(
-                printable(f"      {' · '.join([f'#{thread.external_id}', *state, waited, *thread.reasons])}"), dim=True
-            )
+            click.secho(printable(f"{thread.score:.2f}  {thread.title}"), bold=row.shows_flag)
+            facts = " · ".join([f"#{thread.external_id}", *state, waited, *thread.reasons])
+            for line in filter(None, (facts, thread.reply_url or thread.url)):
+                click.secho(printable(f"      {line}"), dim=True)

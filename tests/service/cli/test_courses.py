@@ -93,6 +93,13 @@ def test_it_shows_progress_and_warns_of_a_course_with_no_staff(imported, tmp_pat
 
 
 @pytest.mark.both_databases
+def test_it_prints_where_to_reply_and_says_when_the_list_is_cut(imported):
+    imported(*(thread(student(id), id=id, url=f"https://forum.example.edu/t/{id}") for id in range(21)))
+    first, whole = run("queue", "stats").stdout, run("queue", "stats", "--all").stdout
+    assert (first.count("https://forum.example.edu/t/"), whole.count("https://forum.example.edu/t/")) == (20, 21)
+    assert "Add --all" in first and "Add --all" not in whole
+
+
 def test_it_exports_a_file_that_imports_to_the_same_queue(imported, tmp_path):
     gone = {"deleted": True, "text": "regretted words"}
     imported(

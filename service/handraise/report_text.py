@@ -40,6 +40,13 @@ def period_text(report: Report) -> str:
     return f"since {first}" if first else f"up to {last}" if last else "the whole course"
 
 
+def previous_text(report: Report) -> str:
+    """Only a period with both ends has one before it."""
+    assert report.first_day and report.last_day
+    days = (report.last_day - report.first_day).days + 1
+    return "Previous day" if days == 1 else f"Previous {days:,} days"
+
+
 def topics_text(report: Report) -> str:
     return f"the latest {TOPICS_FROM:,} questions" if report.questions > TOPICS_FROM else "the questions"
 

@@ -57,7 +57,7 @@ def test_it_goes_from_set_up_to_a_ranked_queue_and_a_digest(new_page, tmp_path):
         expect(page.get_by_role("button", name="Save and start reading")).to_be_visible()
         assert KEY not in page.content()
         page.get_by_role("button", name="Save and start reading").click()
-        expect(page.get_by_role("checkbox", name="ta 1 post")).to_be_checked()
+        expect(page.get_by_role("checkbox", name="ta · 1 post")).to_be_checked()
         page.get_by_role("button", name="Save and open the queue").click()
         page.get_by_role("link", name="Settings").click()
         page.get_by_role("link", name="Forum", exact=True).click()

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from handraise_store import actions
-from tests.support.courses import add_user, load
+from tests.support.courses import act, add_user, load
 from tests.support.threads import staff, student, thread
 
 TITLES = ["Exam is broken", "Grade is wrong", "Video has no sound", "Study group", "Hello"]
@@ -101,7 +101,33 @@ def test_it_lets_two_tas_work_a_shift(app, course, page_of):
         press("video\n")
     expect_rows(keys, "Video has no sound")
     press("js")
-    expect(keys.get_by_role("link", name="Snoozed 1")).to_be_visible()
+    expect_rows(keys)
+    keys.get_by_role("link", name="Snoozed").click()
+    expect_rows(keys, "Video has no sound")
+
+
+def test_it_steps_through_the_list_from_a_thread_and_keeps_the_place_after_a_mark(app, course, page_of):
+    page = page_of(add_user(app, teaches=[course]))
+    page.get_by_role("link", name=TITLES[1]).click()
+    for key, place in (("j", 3), ("j", 4), ("k", 3)):
+        page.wait_for_load_state()
+        with page.expect_navigation():
+            page.keyboard.type(key)
+        expect(page.locator("h1")).to_have_text(TITLES[place - 1])
+        expect(page.locator("#neighbours")).to_contain_text(f"{place} of 5")
+    page.keyboard.type("e")
+    expect_rows(page, *TITLES[:2], *TITLES[3:])
+    expect_focus(page, TITLES[3])
+
+
+def test_it_leaves_room_for_the_title_at_any_width(app, course, page_of):
+    tutor = add_user(app, teaches=[course])
+    act(app, tutor, course, "claim", 1)
+    act(app, tutor, course, "note", 1, note="On it")
+    page = page_of(tutor)
+    for width in (360, 861, 1024, 1201):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator(".subject").first.evaluate("title => title.scrollWidth <= title.clientWidth"), width
 
 
 def test_it_works_without_javascript(app, course, page_of):

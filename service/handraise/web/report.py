@@ -69,17 +69,21 @@ def _day(name: str) -> date | None:
 def _charts(report: Report) -> dict[str, Markup]:
     steps = {_STEP_LABELS[report.step].format(row.start): row for row in report.trend}
     asked = {label: row.questions for label, row in steps.items()}
-    in_time = {label: row.within_target or 0 for label, row in steps.items()}
-    waits = {label: round(row.median_wait_hours or 0, 1) for label, row in steps.items()}
+    in_time = {label: row.within_target for label, row in steps.items()}
+    waits = {label: row.median_wait_hours for label, row in steps.items()}
     hours = {f"{hour:02}:00": count for hour, count in enumerate(report.by_hour)}
     return {
         "asked": plots.bar_chart(f"Questions by {report.step}", asked),
         "in_time": plots.bar_chart(
             f"Share answered within the target, by {report.step}", in_time, y_format=plots.percent
         ),
-        "waits": plots.bar_chart(f"Median wait in hours, by {report.step}", waits),
+        "waits": plots.bar_chart(f"Median wait in hours, by {report.step}", waits, y_format=_hours),
         "hours": plots.bar_chart("Questions by hour of the day", hours),
         "weekdays": plots.bar_chart(
             "Questions by day of the week", dict(zip(_WEEKDAYS, report.by_weekday, strict=True))
         ),
     }
+
+
+def _hours(hours: float) -> str:
+    return plots.number(round(hours, 2))

@@ -43,5 +43,5 @@ def save(seat: Seat) -> ResponseReturnValue:
             people={author: author in after for author in before ^ after},
         )
         rescore(session, seat, "said who is staff")
-    flash("Saved. Waits and labels are being worked out again.")
+    flash("Saved. The queue is being brought up to date.")
     return back() if seat.course.staff_confirmed else redirect(url_for("queue.show", course_id=seat.course.id), 303)

@@ -72,6 +72,16 @@ def test_it_counts_what_each_view_would_show_under_the_filters(app, client):
     assert counts("q=mild") == []
 
 
+def test_it_says_where_each_of_all_the_threads_stands(app, course, tutor, client):
+    load(app, thread(student(8, text="0.99", hours=-400), id=8, title="Old"))
+    act(app, tutor, course, "mute", 3)
+    assert stored_thread(app, course, 8).flagged_since
+    page = client.get(f"{QUEUE}?view=all")
+    assert {"Old Backlog", "Middling Flagged Muted", "Urgent Flagged"} <= set(texts(page, ".headline"))
+    assert any(re.fullmatch(r"Lectures 2 posts, the latest .+ ago", text) for text in texts(page, ".preview"))
+    assert texts(client.get(f"{QUEUE}?view=backlog"), ".headline") == ["Old"]
+
+
 def test_it_pages_a_long_queue(app, client):
     load(app, *(thread(student(id, f"s{id}", text="0.1"), id=id) for id in range(10, 70)))
     assert [len(titles(client.get(f"{QUEUE}?page={page}"))) for page in (1, 2)] == [50, 13]
@@ -193,6 +203,15 @@ def test_it_says_when_more_are_alike_than_it_counts(app, client):
         load(app, *(thread(student(id, f"s{id}", text=asks), id=id, title=asks) for id in range(10, 10 + size)))
         run_due_jobs(app)
         assert texts(client.get(QUEUE), ".badge").count(badge) == size
+
+
+def test_it_claims_every_thread_that_asks_the_same(app, course, client):
+    asks = "The quiz page will not load and shows a blank screen"
+    load(app, *(thread(student(id, f"s{id}", text=asks), id=id, title=asks) for id in (10, 11, 12)))
+    run_due_jobs(app)
+    page = LexborHTMLParser(client.get(f"/threads/{stored_thread(app, course, 11).id}").text)
+    shown = [field.attributes["value"] for field in page.css("form.card [name=thread]")]
+    assert titles(client.submit("/actions", kind="claim", thread=shown, next=f"{QUEUE}?view=mine")) == [asks] * 3
 
 
 def test_it_keeps_an_anonymous_post_anonymous(app, course, client):

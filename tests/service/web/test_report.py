@@ -28,10 +28,10 @@ def test_it_shows_the_week_beside_the_one_before(app, course):
     page = signed_in(app, add_user(app, teaches=[course])).get(f"/courses/{course.id}/report")
     assert texts(page, ".stat b") == ["2", "50%", "1", "2.0 h", "2.0 h"]
     assert texts(page, ".stat small")[:4] == [
-        "1 before",
-        "0% before",
+        "Previous 7 days: 1",
+        "Previous 7 days: 0%",
         "1 under 24 h old",
-        "2.1 days before",
+        "Previous 7 days: 2.1 days",
     ]
     assert texts(page, "tbody th") == ["Section B's", "<b>Labs</b>", "quiz 3"]
     assert {
@@ -39,6 +39,8 @@ def test_it_shows_the_week_beside_the_one_before(app, course):
         "2 Mar: 50%",
         "13:00: 1",
     } <= set(texts(page, ".plot title"))
+    # A day with no question has a count of zero, but no share or wait.
+    assert [tip for tip in texts(page, ".plot title") if tip.startswith("1 Mar")] == ["1 Mar: 0"]
 
 
 def test_it_opens_an_archive_on_the_whole_course(app, course, clock):

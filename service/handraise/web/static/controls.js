@@ -52,7 +52,9 @@ document.addEventListener("click", async (event) => {
   const source = document.getElementById(button.dataset.copies);
   getSelection().selectAllChildren(source);
   await navigator.clipboard.writeText(source.textContent);
+  button.dataset.label ??= button.textContent;
   button.textContent = "Copied";
+  setTimeout(() => (button.textContent = button.dataset.label), 2000);
 });
 
 if (location.hash.startsWith("#thread-")) addEventListener("load", () => focusRow(document.getElementById(location.hash.slice(1))));

@@ -206,7 +206,7 @@ def _read_cues(posts: Sequence[Report]) -> _Cues:
 def _cues_in(texts: Sequence[str]) -> dict[str, Flags]:
     words = hash_words(texts, signs=True)
     has = {name: count > 0 for name, count in (cues().count(words) | _more_cues().count(words)).items()}
-    return has | {"trouble": has["broken"] | has["still"] | has["outage"]}
+    return has | {"trouble": has["broken"] | has["unease"] | has["still"] | has["outage"]}
 
 
 @cache

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint32]
+Characters = NDArray[np.uint32]
 Indices = NDArray[np.intp]
 
 _UNSEEN, _GAP, _SUFFIX, _SIGN, _SINGLE, _LETTER = range(6)
@@ -30,6 +31,9 @@ class Words(NamedTuple):
 
     hashes: Hashes
     offsets: Indices
+    before: Characters
+    """The character before each word, as a code point. A text begins and ends with a line break."""
+    after: Characters
 
     @property
     def text_of_word(self) -> Indices:
@@ -43,27 +47,28 @@ def fold(text: str) -> str:
 
 def tokens(text: str, *, signs: bool = False) -> list[str]:
     """The folded words of one text. With `signs`, question marks, `!` and `@` are words too."""
-    folded, starts, ends = spans(text, signs=signs)
+    folded, starts, ends = spans([text], signs=signs)
     return [folded[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def spans(text: str, *, signs: bool = False) -> tuple[str, list[int], list[int]]:
-    """The folded text, and where in it each of its `tokens` starts and ends."""
-    folded = fold(text)
+def spans(texts: Sequence[str], *, signs: bool = False) -> tuple[str, list[int], list[int]]:
+    """The folded texts as one, and where in it each of their `tokens` starts and ends."""
+    folded = "\n".join(map(fold, texts))
     starts, ends = _boundaries(_code_points(folded), signs)
     return folded, starts.tolist(), ends.tolist()
 
 
 def hash_words(texts: Sequence[str], *, signs: bool = False) -> Words:
     """A 32-bit hash for each of each text's `tokens`. Model files rely on the hashes, so they must never change."""
-    hashes, counts = [np.empty(0, np.uint32)], [np.zeros(1, np.intp)]
+    parts, counts = [np.empty((3, 0), np.uint32)], [np.zeros(1, np.intp)]
     for block in _blocks([fold(text) for text in texts]):
         codes = _code_points("\n".join(block))
         starts, ends = _boundaries(codes, signs)
-        hashes.append(_hash_spans(codes, starts, ends))
+        parts.append(np.stack([_hash_spans(codes, starts, ends), codes.take(starts - 1), codes.take(ends)]))
         text_ends = np.cumsum([len(text) + 1 for text in block])
         counts.append(np.diff(np.searchsorted(starts, text_ends), prepend=0))
-    return Words(np.concatenate(hashes), np.cumsum(np.concatenate(counts)))
+    hashes, before, after = np.concatenate(parts, axis=1)
+    return Words(hashes, np.cumsum(np.concatenate(counts)), before, after)
 
 
 def join_hashes(first: Hashes, second: Hashes) -> Hashes:
@@ -77,7 +82,7 @@ def _blocks(texts: list[str]) -> Iterator[list[str]]:
     return (texts[start:end] for start, end in pairwise([*firsts, len(texts)]))
 
 
-def _code_points(text: str) -> NDArray[np.uint32]:
+def _code_points(text: str) -> Characters:
     # The closing line break lets every word end before the array does.
     return np.frombuffer((text + "\n").encode("utf-32-le", "surrogatepass"), "<u4")
 
@@ -93,7 +98,7 @@ def _kind(character: str) -> int:
     return _SINGLE if name.startswith(_UNSPACED) else _LETTER
 
 
-def _boundaries(codes: NDArray[np.uint32], signs: bool) -> tuple[Indices, Indices]:
+def _boundaries(codes: Characters, signs: bool) -> tuple[Indices, Indices]:
     kinds = _kinds.take(codes)
     if not kinds.all():
         unseen = np.unique(codes[kinds == _UNSEEN])
@@ -125,7 +130,7 @@ def _powers(size: int) -> tuple[Hashes, Hashes]:
     return np.cumprod(base, dtype=np.uint32), np.cumprod(inverse, dtype=np.uint32)
 
 
-def _hash_spans(codes: NDArray[np.uint32], starts: Indices, ends: Indices) -> Hashes:
+def _hash_spans(codes: Characters, starts: Indices, ends: Indices) -> Hashes:
     """Polynomial hashes from one running sum. Dividing by the power at its start frees a word from its place."""
     powers, inverses = _powers(1 << len(codes).bit_length())
     sums = np.zeros(len(codes) + 1, np.uint32)

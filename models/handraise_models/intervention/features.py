@@ -1,5 +1,6 @@
 """The full features of `lcmm`, `gcm` and the default ranker. Scales are fixed, so weights carry between courses."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -15,17 +16,19 @@ from handraise_models.chains.models import Chains
 from handraise_models.intervention.bags import WORD_BUCKETS, Block, SideBySide, bag_tags, bag_words, cosines
 from handraise_models.intervention.phrases import Phrases
 from handraise_models.intervention.windows import DAY, HOUR, Windows
-from handraise_models.words import hash_words
+from handraise_models.words import Words, hash_words
 
 CHAIN_LENGTH = 4
+QUESTION_MARKS = ("?", "？", "؟")
 _TEXTS_AT_ONCE = 2000  # Keeps the working arrays small, and their keys within 32 bits.
-_QUESTION_MARKS = ("?", "？", "؟")
 _CLOSING_CHARACTERS = 40
 _STAFF_FADING = 0.7  # What a staff post's presence is multiplied by with each later post.
 _DEADLINE_REACH = 2 * DAY
 _CONTEXT_WEIGHT = 0.5  # The wording of the opening and previous posts says less than the post's own.
 _EXCHANGE_WEIGHT = 1.5
 _BRIEF_WORDS = 20
+_NEARBY_WORDS = 25
+_MENTION = re.compile(r"@(?<![A-Za-z0-9_.]@)[^\W\d]")  # Not the @ of an address or a shell prompt.
 
 Columns = dict[str, NDArray[Any]]
 
@@ -56,11 +59,12 @@ class Texts:
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             words = hash_words(texts[start : start + _TEXTS_AT_ONCE], signs=True)
             bags.append(bag_words(words))
-            counted.append(cues().count(words) | {"length": np.diff(words.offsets)})
+            counted.append(_count_cues(words))
         self.bags = vstack(bags, format="csr")
         counts = {name: np.concatenate([block[name] for block in counted]) for name in counted[0]}
         counts["lines"] = np.array([text.count("\n") for text in texts], float)
         counts["code"] = np.array([text.count(";") + text.count("=") + text.count("_") for text in texts], float)
+        counts["mention"] = np.array([len(_MENTION.findall(text)) if "@" in text else 0 for text in texts], float)
         self.columns: Columns = {name: np.log1p(count) for name, count in counts.items()}
         self.columns["closing_question"] = np.array([_asks(text[-_CLOSING_CHARACTERS:]) for text in texts], float)
         self.matrix = SideBySide([Block(stack({"constant": np.ones(len(texts)), **self.columns})), Block(self.bags)])
@@ -79,7 +83,7 @@ class Features:
         self.wording = {**self.texts.columns, "urgency": self.texts.matrix @ urgency}
         self.posts = self._post_columns()
         self.columns = self._cut_columns() | _conversation(windows)
-        self.columns |= _exchange(self.columns, self.posts["gap"][windows.last_staff])
+        self.columns |= _exchange(self.columns, _log_hours(windows.staff_delay))
         self.names = list(self.columns)
         self.named = stack(self.columns)
 
@@ -139,6 +143,12 @@ class Features:
         }
 
 
+def _count_cues(words: Words) -> Columns:
+    matches, lengths = cues().find(words), np.diff(words.offsets)
+    broken_work = cues().together(matches, len(lengths), ("broken", "graded"), _NEARBY_WORDS)
+    return cues().tally(matches, len(lengths)) | {"broken_work": broken_work.astype(float), "length": lengths}
+
+
 def _conversation(windows: Windows) -> Columns:
     """Who has spoken, and when."""
     rows, real = windows.recent
@@ -176,12 +186,12 @@ def _conversation(windows: Windows) -> Columns:
 def _exchange(columns: Columns, staff_gap: Floats) -> Columns:
     """Cues that mean more together, or after someone. Without these, any remark near a staff post ranks high."""
     asks = columns["question_mark"] + columns["asks"] > 0
-    needs = asks | (sum(columns[cue] for cue in ("broken", "still", "same", "confused", "help")) > 0)
+    needs = asks | (sum(columns[cue] for cue in ("broken", "still", "same", "confused", "help", "unease")) > 0)
     after_staff, with_staff, by_asker = columns["after_staff"], columns["staff_took_part"], columns["by_asker"]
     brief = ~columns["opens"] & (np.expm1(columns["length"]) < _BRIEF_WORDS)
     marks = {
         "signs_off": ((columns["thanks"] + columns["solved"] > 0) & ~needs) * np.where(brief, 2.0, 0.5),
-        "blocks_graded_work": (columns["broken"] > 0) & (columns["graded"] > 0),
+        "blocks_graded_work": columns["broken_work"] > 0,
         "chats_near_staff": with_staff & ~needs,
         "asks_after_staff": after_staff & asks,
         "needs_after_staff": after_staff & needs,
@@ -200,7 +210,7 @@ def stack(columns: Mapping[str, NDArray[Any]]) -> Floats:
 
 
 def _asks(text: str) -> bool:
-    return any(map(text.__contains__, _QUESTION_MARKS))
+    return any(map(text.__contains__, QUESTION_MARKS))
 
 
 def _log_hours(seconds: Floats) -> Floats:

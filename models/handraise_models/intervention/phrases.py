@@ -1,37 +1,47 @@
-"""Counts lists of phrases in many texts at once, by their hashes."""
+"""Finds lists of phrases in many texts at once, by their hashes."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handraise_models.chains.batch import Floats, Indices
-from handraise_models.words import Hashes, Words, hash_words, join_hashes
+from handraise_models.words import Characters, Hashes, Words, hash_words, join_hashes
 
 _FILTER_MASK = (1 << 16) - 1
+_PAUSES = ".,;:!\n。、"
+_CODE_BEFORE, _CODE_AFTER = "_/\\=$`", "_/\\=(`"  # A word that touches one of these is part of a name or a path.
 
 
 class Matches(NamedTuple):
+    """In the order of the words."""
+
+    text: Indices
     start: Indices
-    """Where each phrase begins among the words."""
+    """Where each phrase begins among all the words."""
     length: Indices
     group: Indices
 
 
 class Phrases:
-    """Named groups of phrases, each written as one text with commas or line breaks between its phrases."""
+    """Named groups of phrases, each written as one text with commas or line breaks between its phrases.
+
+    A phrase that is listed with a full stop counts only before a pause: "i see." is not found in "I see an error".
+    """
 
     def __init__(self, groups: Mapping[str, str]) -> None:
         self.names = list(groups)
         listed = [
-            (phrase, group)
+            (phrase.strip(), group)
             for group, phrases in enumerate(groups.values())
             for phrase in phrases.replace("\n", ",").split(",")
             if phrase.strip()
         ]
+        self._groups = np.array([group for _, group in listed])
+        self._needs_pause = np.array([phrase.endswith(".") for phrase, _ in listed])
         words = hash_words([phrase for phrase, _ in listed], signs=True)
         starts, lengths = words.offsets[:-1], np.diff(words.offsets)
-        group_of = np.array([group for _, group in listed])
         # For each length: a quick test for the beginnings of longer phrases, and the whole phrases in sorted order.
         self._levels = []
         hashes = words.hashes[starts]
@@ -39,34 +49,56 @@ class Phrases:
             begins = np.zeros(_FILTER_MASK + 1, bool)
             begins[hashes[lengths >= length] & _FILTER_MASK] = True
             known, first = np.unique(hashes[lengths == length], return_index=True)
-            self._levels.append((begins, known, group_of[lengths == length][first]))
+            self._levels.append((begins, known, np.flatnonzero(lengths == length)[first]))
             hashes = _extend(hashes, words, starts + length)
 
     def find(self, words: Words) -> Matches:
-        """A phrase that lies within a longer one is not found."""
+        """A phrase is not found across a pause, in code, or within a longer phrase."""
         found = []
         starts = np.flatnonzero(self._levels[0][0].take(words.hashes & _FILTER_MASK))
-        hashes, ends = words.hashes[starts], words.offsets[np.searchsorted(words.offsets, starts, side="right")]
-        for length, (begins, known, groups) in enumerate(self._levels, 1):
-            alive = begins.take(hashes & _FILTER_MASK) & (starts + length <= ends)
-            starts, hashes, ends = starts[alive], hashes[alive], ends[alive]
+        hashes = words.hashes[starts]
+        for length, (begins, known, phrases) in enumerate(self._levels, 1):
+            alive = begins.take(hashes & _FILTER_MASK)
+            starts, hashes = starts[alive], hashes[alive]
+            pauses = _among(words.after[starts + length - 1], _PAUSES)
             if len(known):
                 place = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
-                hit = known[place] == hashes
-                found.append((starts[hit], np.full(hit.sum(), length), groups[place[hit]]))
-            hashes = _extend(hashes, words, starts + length)
+                hit = (known[place] == hashes) & (pauses | ~self._needs_pause[phrases[place]])
+                found.append((starts[hit], np.full(hit.sum(), length), self._groups[phrases[place[hit]]]))
+            goes_on = ~pauses & (starts + length < _ends(words, starts))
+            starts = starts[goes_on]
+            hashes = _extend(hashes[goes_on], words, starts + length)
         start, size, group = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((-size, start))
         start, size, group = start[order], size[order], group[order]
         clear = start + size > np.maximum.accumulate(np.append(0, start + size))[:-1]
-        return Matches(start[clear], size[clear], group[clear])
+        clear &= ~_among(words.before[start], _CODE_BEFORE) & ~_among(words.after[start + size - 1], _CODE_AFTER)
+        text = np.searchsorted(words.offsets, start[clear], side="right") - 1
+        return Matches(text, start[clear], size[clear], group[clear])
 
     def count(self, words: Words) -> dict[str, Floats]:
         """For each group, how many of its phrases each text holds."""
-        matches, n_texts = self.find(words), len(words.offsets) - 1
-        text = np.searchsorted(words.offsets, matches.start, side="right") - 1
-        counts = np.bincount(matches.group * n_texts + text, minlength=len(self.names) * n_texts)
+        return self.tally(self.find(words), len(words.offsets) - 1)
+
+    def tally(self, matches: Matches, n_texts: int) -> dict[str, Floats]:
+        counts = np.bincount(matches.group * n_texts + matches.text, minlength=len(self.names) * n_texts)
         return dict(zip(self.names, counts.reshape(len(self.names), n_texts).astype(float), strict=True))
+
+    def together(self, matches: Matches, n_texts: int, pair: tuple[str, str], within: int) -> NDArray[np.bool_]:
+        """Whether each text has a phrase of each of two groups `within` so many words of each other."""
+        chosen = np.isin(matches.group, [self.names.index(name) for name in pair])
+        text, start, _, group = (part[chosen] for part in matches)
+        near = (np.diff(text) == 0) & (np.diff(group) != 0) & (np.diff(start) <= within)
+        return np.bincount(text[1:][near], minlength=n_texts) > 0
+
+
+def _among(characters: Characters, some: str) -> NDArray[np.bool_]:
+    return np.isin(characters, [*map(ord, some)], kind="table")
+
+
+def _ends(words: Words, places: Indices) -> Indices:
+    """Where the text of each of these words ends."""
+    return words.offsets[np.searchsorted(words.offsets, places, side="right")]
 
 
 def _extend(hashes: Hashes, words: Words, following: Indices) -> Hashes:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from handraise_models.chains.batch import Floats
 from handraise_models.intervention.base import Explanation
-from handraise_models.intervention.evidence import SLIGHT, Evidence, wordings
-from handraise_models.intervention.features import Columns
+from handraise_models.intervention.evidence import SLIGHT, Evidence, main_question, wordings
+from handraise_models.intervention.features import Columns, Features
 
 MOST_REASONS = 3
 RAISES, LOWERS = 1, -1
@@ -75,30 +75,31 @@ _QUESTION = "question_mark closing_question asks title_question asks_after_staff
 _URGENCY = "urgency opening_urgency urgency_after_staff asker_urgency"
 _WORDS = "words opening_words"
 
-QUOTED = (
-    Reason("Asks for help", RAISES, "help"),
+TELLING = (
     Reason("Mentions the staff", RAISES, "staff"),
-    Reason("Reports a problem", RAISES, "broken", lambda c: (c["broken"] > 0) & (c["graded"] == 0)),
-    Reason("A problem with graded work", RAISES, "broken graded blocks_graded_work", _blocks_work),
+    Reason("Reports a problem", RAISES, "broken", lambda c: (c["broken"] > 0) & ~_blocks_work(c)),
+    Reason("A problem with graded work", RAISES, "broken graded broken_work blocks_graded_work", _blocks_work),
     Reason("Sounds stuck or confused", RAISES, "confused"),
-    Reason("About graded work", RAISES, "graded", lambda c: (c["graded"] > 0) & (c["broken"] == 0)),
+    Reason("About graded work", RAISES, "graded", lambda c: (c["graded"] > 0) & ~_blocks_work(c)),
     Reason("Has the same problem", RAISES, "same", lambda c: (c["same"] > 0) & ~c["by_asker"]),
-    Reason("Still has the same problem", RAISES, "same", lambda c: (c["same"] > 0) & c["by_asker"]),
+    Reason("Still has the same problem", RAISES, "same", lambda c: (c["same"] > 0) & c["by_asker"] & (c["still"] == 0)),
     Reason("Says it is still not solved", RAISES, "still", lambda c: (c["still"] > 0) & ~c["opens"]),
     Reason("Has tried and is stuck", RAISES, "still", lambda c: (c["still"] > 0) & c["opens"]),
-    Reason("Says it is solved", LOWERS, "solved signs_off"),
+    Reason("Says it is solved", LOWERS, "solved signs_off", lambda c: (c["solved"] > 0) & (c["still"] == 0)),
     Reason("Reads like an introduction", LOWERS, "introduction"),
 )
-"""What the post says, in a phrase that can be shown beside the reason."""
-SAID = (
-    *QUOTED,
-    Reason("Asks a question", RAISES, _QUESTION, _asks),
+"""What sets a post apart, in a phrase that can be shown beside the reason."""
+_ASKS = Reason("Asks a question", RAISES, _QUESTION, _asks)
+COMMONPLACE = (
+    _ASKS,
+    Reason("Asks for help", RAISES, "help"),
     Reason("Calls on someone by name", RAISES, "mention"),
     Reason("Close to a deadline", RAISES, "deadline", lambda c: c["deadline"] > 0.3),
     Reason("Says thanks", LOWERS, "thanks signs_off", lambda c: (c["thanks"] > 0) & (c["solved"] == 0)),
     Reason("Reads like a peer's answer", LOWERS, "advice you", lambda c: (c["advice"] > 0) & _by_peer(c) & ~_asks(c)),
     Reason("Agrees or gives praise", LOWERS, "agrees"),
 )
+"""What many posts say."""
 PLACE = (
     Reason("Opens a new thread", RAISES, f"{_CROWD} {_TIMING}"),
     Reason("First reply to a staff post", RAISES, _STAFF, _answers_prompt),
@@ -136,7 +137,9 @@ PLACE = (
 GENERAL = (
     Reason("Includes code or output", RAISES, "code lines", lambda c: _count(c, "code") >= 5),
     Reason("A long, detailed post", RAISES, "length", lambda c: _count(c, "length") >= 150),
-    Reason("Reads like a request for help", RAISES, _URGENCY, lambda c: c["urgency"] > 1.5),
+    Reason(
+        "Reads like a request for help", RAISES, _URGENCY, lambda c: (c["urgency"] > 1.5) & ~_asks(c) & (c["help"] == 0)
+    ),
     Reason("Worded like posts that staff answer", RAISES, _WORDS, _always),
     Reason("On a topic that staff often answer", RAISES, "title_words", _always),
     Reason("In a forum that staff often answer", RAISES, "forum", _always),
@@ -153,22 +156,26 @@ def explain(evidence: Evidence) -> list[Explanation]:
 
     Where a post stands often weighs most, but is alike on row after row. What it says tells rows apart, so it leads.
     """
-    columns = evidence.features.columns
     leaning = np.where(sum(evidence.moves.values()) > 0, RAISES, LOWERS)
-    chosen = zip(*(_strongest(kind, evidence, leaning) for kind in (SAID, PLACE, GENERAL)), strict=True)
-    worded = wordings(evidence, leaning, {reason.cue for reason in SAID})
+    chosen = zip(*(_strongest(kind, evidence, leaning) for kind in (TELLING, COMMONPLACE, PLACE, GENERAL)), strict=True)
+    worded = wordings(evidence, leaning, {reason.cue for reason in TELLING + COMMONPLACE})
     explanations = []
-    for cut, ((said, place, general), wording) in enumerate(zip(chosen, worded, strict=True)):
-        reasons = [*said[: MOST_REASONS - bool(place)], *place[:1], *general][:MOST_REASONS]
-        texts = [
-            reason.text.format(round(np.expm1(columns[reason.counts][cut]))) if reason.counts else reason.text
-            for reason in reasons
-        ]
-        quote = wording.quotes.get(reasons[0].cue) if reasons and reasons[0] in QUOTED else None
+    for cut, ((telling, commonplace, place, general), wording) in enumerate(zip(chosen, worded, strict=True)):
+        said = telling or commonplace
+        others = [reason for reason in commonplace if reason not in said]
+        reasons = [*said[: MOST_REASONS - bool(place)], *place[:1], *others, *general][:MOST_REASONS]
+        texts = [_in_words(reason, evidence.features, cut) for reason in reasons]
+        quote = wording.quotes.get(telling[0].cue) if telling else None
         if quote and quote.removesuffix("s") not in texts[0].lower():
             texts[0] += f" (“{quote}”)"
         explanations.append(Explanation(texts or [_FALLBACKS[leaning[cut]]], wording.counted))
     return explanations
+
+
+def _in_words(reason: Reason, features: Features, cut: int) -> str:
+    if reason is _ASKS and (question := main_question(features.windows.posts[features.windows.last[cut]].text)):
+        return f"Asks “{question}”"
+    return reason.text.format(round(np.expm1(features.columns[reason.counts][cut]))) if reason.counts else reason.text
 
 
 def _strongest(reasons: tuple[Reason, ...], evidence: Evidence, leaning: NDArray[np.int_]) -> list[list[Reason]]:

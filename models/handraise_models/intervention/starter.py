@@ -42,6 +42,7 @@ RECIPE = Recipe(
 COMMON_SENSE = {
     "asks": 0.1, "help": 0.2, "staff": 0.3, "broken": 0.3, "confused": 0.2, "graded": 0.2, "same": 1.0, "still": 1.0,
     "solved": -1.2, "thanks": -0.2, "introduction": -0.6, "advice": -0.3, "deadline": 0.3,
+    "unease": 0.1,
     "blocks_graded_work": 1.0, "signs_off": -0.6, "chats_near_staff": -0.2,
 }  # fmt: skip
 """Log-odds that the weights start from. The shared forums have no deadlines and few posts with some of the cues."""
@@ -88,11 +89,11 @@ def build_starter(forums: Sequence[Decisions], rated: Sequence[RatedPost]) -> Ch
 
 
 def _fit_urgency(texts: Texts, ratings: Floats) -> Floats:
-    """Logistic regression toward a soft label, since a rating of 3.5 says more than "not urgent"."""
+    """Logistic regression toward a soft label, since raters often differ by a point."""
     described, bags = (block.matrix for block in texts.matrix.blocks)
-    scales = np.concatenate([[3.0], np.full(described.shape[1] - 1, 0.3), np.full(bags.shape[1], 3.0)])
+    scales = np.concatenate([[3.0], np.full(described.shape[1] - 1, 0.5), np.full(bags.shape[1], 2.3)])
     inputs = hstack([described, bags], format="csr").multiply(scales).tocsr()
-    urgent = probability(2 * (ratings - (URGENT - 0.25)))
+    urgent = probability(4 * (ratings - (URGENT - 0.5)))
     regression = LogisticRegression(fit_intercept=False, solver="liblinear", random_state=0)
     regression.fit(vstack([inputs, inputs]), np.repeat([1, 0], len(ratings)), np.append(urgent, 1 - urgent))
     weights = regression.coef_[0] * scales

@@ -23,7 +23,7 @@ _BLEND_SPREAD = np.array([0.08, 0.08, 0.25])
 _FEWEST_USES = 2
 _FEWEST_USES_IN_A_CHAIN = 20
 _COMMON_SHARE = 0.1
-_RUNS_FOR_HALF_TRUST = 20
+_RUNS_FOR_HALF_TRUST = 40
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Trainer:
         answered = self.decisions.answered[rows]
         starts = np.diff(2 * windows.opening[rows] + answered, prepend=-1) != 0
         n_runs = np.bincount(answered[starts], minlength=2).min() + 1
-        trust, run = 1 / (1 + (_RUNS_FOR_HALF_TRUST / n_runs) ** 3), np.cumsum(starts)
+        trust, run = 1 / (1 + (_RUNS_FOR_HALF_TRUST / n_runs) ** 4), np.cumsum(starts)
         importance = np.zeros(len(known))
         importance[rows] = trust / np.bincount(run)[run] ** (1 - trust)
         return importance
@@ -101,7 +101,7 @@ class Trainer:
         learner = (MarginGCM if recipe.name == "gcm" else LikelihoodLCMM)(
             random_state=recipe.seed,
             prior=self._prior(),
-            spread=self._spread(used),
+            spread=self._spread(used, trust=min(importance.max(), 1.0)),
             start=draft.weights if draft else None,
             max_iterations=recipe.n_iterations // (2 if draft else 1),
         )
@@ -127,11 +127,16 @@ class Trainer:
         alike = CHAIN_MODELS[base.name] == CHAIN_MODELS[recipe.name] and base.weights.n_states == recipe.n_states
         return (base.weights if alike else Weights.full(self.chains, recipe.n_states))._replace(whole=whole)
 
-    def _spread(self, used: Mask) -> Weights:
+    def _spread(self, used: Mask, trust: float) -> Weights:
         recipe, blocks = self.recipe, Whole(*self.chains.whole.blocks)
-        whole = [np.append(np.full(len(self.typical), recipe.named), 1.0)]
+        # The intercept changes no order, so even a short history may set it.
+        whole = [np.append(np.full(len(self.typical), recipe.named), trust**-0.5)]
         for name, block in zip(blocks._fields[1:], blocks[1:], strict=True):
-            whole.append(getattr(recipe, name) * _freedom(block, used, by_rarity=name.endswith("words")))
+            of_words = name.endswith("words")
+            # Who answers, and where, changes most in a course's first weeks.
+            whole.append(
+                getattr(recipe, name) * (1.0 if of_words else trust) * _freedom(block, used, by_rarity=of_words)
+            )
         described, words = self.chains.emission.blocks
         word_freedom = _freedom(
             Block(words.matrix, self.features.windows.last), used, by_rarity=False, fewest=_FEWEST_USES_IN_A_CHAIN

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from handraise_models.chains.batch import Batch, Floats, Indices
 from handraise_models.intervention.cuts import Cut, lone_post
+from handraise_models.intervention.own_words import own_words
 from handraise_models.threads import Post, Thread
 
 LATEST = 20
 HOUR, DAY = 3600.0, 86400.0
-_HEAD, _TAIL = 1500, 500  # Of a long post, the characters that are read. The middle is mostly pasted code or logs.
+_LONGEST_TITLE = 500
 _BLANK = lone_post("").thread.posts[0]
 
 
@@ -85,9 +86,15 @@ class Windows:
         rows, real = self.recent
         return np.where(self.staff[rows] & real, rows, self.opening).max(axis=0)  # type: ignore[no-any-return]
 
+    @property
+    def staff_delay(self) -> Floats:
+        """Seconds from the post before each cut's `last_staff`, or from the opening post if it is out of reach."""
+        before = np.where(self.last_staff > self.last - LATEST + 1, self.previous_of[self.last_staff], self.opening)
+        return self.seconds[self.last_staff] - self.seconds[before]
+
     @cached_property
     def titles(self) -> list[str]:
-        return [thread.title[:_TAIL] for thread in self.threads]
+        return [thread.title[:_LONGEST_TITLE] for thread in self.threads]
 
     def texts(self, wanted: NDArray[np.bool_] | None = None) -> list[str]:
         """What is read of each post; nothing of those that are not wanted. The title belongs to the opening post."""
@@ -96,7 +103,7 @@ class Windows:
             texts[row] = f"{title}\n{texts[row]}"
         for row in [] if wanted is None else np.flatnonzero(~wanted).tolist():
             texts[row] = ""
-        return [text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}" for text in texts]
+        return [own_words(text) for text in texts]
 
     @cached_property
     def deadline_gaps(self) -> Floats:

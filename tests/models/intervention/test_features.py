@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from handraise_models.intervention.cuts import Cut, last_cut, student_cuts
+from handraise_models.intervention.cuts import Cut, last_cut, lone_post, student_cuts
 from handraise_models.intervention.features import Features, Texts
 from handraise_models.intervention.fitting import fit_ranker
 from handraise_models.intervention.labels import label_history
@@ -74,6 +74,12 @@ def test_it_scores_far_apart_cuts_of_one_thread_as_it_scores_each(rankers):
         assert ranker.score(cuts) == pytest.approx([ranker.score([cut])[0] for cut in cuts])
 
 
+def test_it_scores_a_cut_alike_whichever_earlier_cuts_come_with_it(rankers):
+    cuts = student_cuts(thread(*((staff if n == 15 else student)(n, f"s{n % 5}", hours=n) for n in range(1, 40))))
+    for ranker in [starter_ranker(), *rankers]:
+        assert ranker.score(cuts) == pytest.approx([ranker.score([cut])[0] for cut in cuts])
+
+
 def test_it_reads_each_post_of_a_giant_thread_once():
     giant = thread(*(student(number) for number in range(5000)))
     assert len(Windows(student_cuts(giant)).posts) == 5000
@@ -95,6 +101,29 @@ def test_it_reads_each_post_of_a_giant_thread_once():
 def test_it_finds_the_longest_cue(text, present, absent):
     columns = Texts([text]).columns
     assert (columns[present][0] > 0, columns[absent][0] > 0) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("cue", "true", "false"),
+    [
+        ("solved", "Ah, I see.", "I see an error"),
+        ("solved", "Now it works", "Tell me how it works."),
+        ("solved", "好的，谢谢", "有更好的办法"),
+        ("same", "I have the same problem", "They are the same. Problem four differs"),
+        ("broken", "There is a problem with the video", "I liked the last problem"),
+        ("broken", "I get an error", "Call print_error or error(code)"),
+        ("graded", "My grade is low", "I teach 7th grade, and build with grade"),
+        ("graded", "The quiz is long", "It is in ~/labs/quiz"),
+        ("broken_work", "The quiz will not load", "The quiz was fun. " + "word " * 40 + "Python crashed"),
+        ("question_mark", "Is it https://example.org/watch ?", "See https://example.org/watch?v=1"),
+        ("mention", "Ask @ana", "Write to ana@example.org"),
+        ("help", "[quote=ben]Hello[/quote] Please help", "[quote=ben]Please help[/quote] Hello"),
+        ("help", "> Hello\nPlease help", "> Please help\nHello"),
+    ],
+)
+def test_it_finds_a_cue_only_where_the_writer_means_it(cue, true, false):
+    features = Features(Windows([lone_post(true), lone_post(false)]), starter_ranker().urgency)
+    assert (features.wording[cue] > 0).tolist() == [True, False]
 
 
 def test_it_finds_no_cue_across_two_posts():

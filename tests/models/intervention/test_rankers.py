@@ -80,6 +80,14 @@ def test_it_barely_moves_for_many_posts_that_a_few_replies_answered():
     assert np.diff(ranker.score(cuts)) == pytest.approx(np.diff(starter_ranker().score(cuts)), abs=0.01)
 
 
+def test_it_learns_only_the_rate_from_30_threads():
+    threads = habitual_history(30)
+    decisions = label_posts(threads, NOON + timedelta(days=30))
+    learned, first = (ranker.score(decisions.cuts) for ranker in (fit_ranker(decisions), starter_ranker()))
+    assert np.corrcoef(learned, first)[0, 1] > 0.98
+    assert abs(learned.mean() - decisions.answered.mean()) < abs(first.mean() - decisions.answered.mean())
+
+
 def test_it_marks_whole_words_in_a_script_without_spaces():
     ranker = fit_ranker(label_history(habitual_history(150, favourite="斑马")))
     (explanation,) = ranker.explain([lone_post("这是斑马的笔记")])

@@ -94,7 +94,7 @@ def test_it_has_common_sense(ranker, pair):
     ("pair", "side", "reason", "word"),
     [
         ("broken exam, introduction", 0, "A problem with graded work (“will not let”)", "error"),
-        ("broken exam, introduction", 1, "Reads like an introduction (“looking forward”)", "my name is"),
+        ("broken exam, introduction", 1, "Reads like an introduction (“looking forward to the course”)", "my name is"),
         ("same problem, peer's answer", 0, "Has the same problem", "same problem"),
         ("question, solved", 1, "Says it is solved", "solved"),
         ("did not work, worked", 0, "Says it is still not solved (“did not work”)", "did not work"),
@@ -110,8 +110,28 @@ def test_it_gives_the_reason_that_a_person_would(pair, side, reason, word):
 def test_it_leads_with_what_a_post_says_and_says_once_where_it_stands():
     talk = [(staff if n % 2 else student)(n, hours=n / 9, text="Try the other loop.") for n in range(2, 8)]
     (explanation,) = starter_ranker().explain([after(QUESTION, *talk, text="Which loop do you mean?")])
-    assert explanation.reasons[:2] == ["Asks a question", "The asker is back after a staff reply"]
+    assert explanation.reasons[:2] == ["Asks “Which loop do you mean?”", "The asker is back after a staff reply"]
     assert sum("staff" in reason.lower() for reason in explanation.reasons) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Is np.mean safe on an empty list? Any ideas?", "Asks “Is np.mean safe on an empty list?”"),
+        ("One more thing: which table\x1b is meant?", "Asks “which table is meant?”"),
+        ("Is it " + "very " * 30 + "long?", "Asks “Is it " + "very " * 16 + "ver…”"),
+        ("Why?", "Asks a question"),
+        ("The grader crashed. Which loop do you mean?", "A problem with graded work (“crashed”)"),
+    ],
+)
+def test_it_leads_with_what_sets_a_post_apart_or_else_with_its_question(text, reason):
+    (explanation,) = starter_ranker().explain([opening("Week 2", text)])
+    assert explanation.reasons[0] == reason
+
+
+def test_it_explains_each_post_as_it_would_alone():
+    cuts = [cut for pair in MORE_AND_LESS_URGENT.values() for cut in pair]
+    assert starter_ranker().explain(cuts) == [starter_ranker().explain([cut])[0] for cut in cuts]
 
 
 def test_it_does_not_say_that_an_opening_post_shares_a_problem():

@@ -191,6 +191,12 @@ def test_an_id_survives_a_spreadsheets_number_formats(tmp_path, spelling):
     assert [(found.id, found.posts[0].id) for found in read(path)] == [("9001", "9001")]
 
 
+@pytest.mark.parametrize("post_id", ["{3F2504E0-4F89}", "帖1", "Post 1", "first"])
+def test_an_unusual_id_is_kept_beside_a_short_message(tmp_path, post_id):
+    [found] = read(table(tmp_path, f"1,{post_id},ana,2026-03-25,Hi", header="thread,id,author,date,message"))
+    assert (found.posts[0].id, found.posts[0].text) == (post_id, "Hi")
+
+
 def test_titles_tell_threads_apart_where_there_are_no_ids(tmp_path):
     [found] = read(headed(tmp_path, title="Discussion", name="Name", text="Post"))
     assert (found.id, found.title, found.posts[0].author) == ("Quiz will not load", "Quiz will not load", "Ana Lopez")
@@ -210,6 +216,7 @@ def test_ids_are_never_taken_for_the_text(tmp_path, header):
         ("topic,text", "Week 1,Hi", "'topic' could be the thread or the title or the forum", {"thread": "topic"}),
         ("thread id,topic,text", "1,The first quiz,Hi", "could be the title or the forum", {"forum": "topic"}),
         ("topic id,thread,text", "7,1,Hi", "'topic id' or 'thread' could be the thread", {"thread": "thread"}),
+        ("thread,id,post,text", "1,1,90,Hi", "'post' or 'id' could be the post", {"post": "post"}),
         ("thread,name,text", "1,Late work,Hi", "'name' could be the name or the title", {"title": "name"}),
     ],
 )

@@ -10,7 +10,7 @@ from handraise_models.errors import HandraiseError
 # Each field's usual headers, without case, spaces or punctuation. An earlier one is preferred.
 _USUAL_HEADERS = {
     "thread": "threadid discussionid conversationid commentthreadid threadnumber",
-    "post": "postid messageid commentid entryid replyid postnumber id",
+    "post": "postid messageid commentid entryid replyid",
     "parent": "parentid parentpostid replyto inreplyto replytoid parent",
     "title": "threadtitle discussiontitle topictitle discussionname topicname threadname title subject posttitle",
     "forum": "forumname forum categoryname category folder board channel forumid categoryid",
@@ -30,13 +30,14 @@ _VAGUE_HEADERS = {
     **dict.fromkeys(["thread", "discussion", "conversation"], ("thread", "title")),
     "topic": ("thread", "title", "forum"),
     **dict.fromkeys(["message", "comment", "post"], ("text", "post")),
+    **dict.fromkeys(["id", "postnumber"], ("post",)),
     "name": ("author", "name", "title"),
 }
 FIELDS = tuple(_USUAL_HEADERS)
 REQUIRED = ("thread", "created_at", "text")
 _NOT_A_WORD = re.compile(r"[\W_]+")
-_ID = re.compile(r"(?=\D*\d)(?:[\w#:/.=?&+@-]+|[\d ,.'\xa0\u202f]+)", re.ASCII)
-_ID_OR_WORD = re.compile(r"[\w-]+(?: #?\d+)?", re.ASCII)
+_ID = re.compile(r"(?=\D*\d)(?:[!-~]+|[\d\s,.']+)")
+_ID_OR_WORDS = re.compile(r"[a-zA-Z_-]+(?: #?\d+)?|(?=\D*\d)\S+")
 
 Rows = Sequence[Sequence[str]]
 Meanings = dict[int, list[str]]
@@ -128,6 +129,8 @@ def _fitting(layout: Layout, meanings: Meanings, rows: Rows) -> Meanings:
             # Nothing else can tell threads apart. A topic, though, may be a category that holds many.
             others = [name for name in fitting[position] if name != "thread" and key == "topic"]
             fitting[position] = ["thread", *others]
+        elif key == "message" and "text" in fitting[position]:
+            fitting[position] = ["text"]
         elif key == "name" and (thread := layout.positions.get("thread", next(iter(threads), None))) is not None:
             is_per_thread = _go_together(_column(rows, thread), _column(rows, position))
             fitting[position] = [name for name in fitting[position] if name != "title" or is_per_thread]
@@ -153,10 +156,10 @@ def _unfit(cells: Sequence[str]) -> set[str]:
     filled = [cell for cell in cells if cell]
     if not filled:
         return set(FIELDS)
-    others = [cell for cell in filled if not (_ID.fullmatch(cell) or cell.isdecimal())]
+    others = [cell for cell in filled if not _ID.fullmatch(cell)]
     if 2 * len(others) < len(filled):
         return {"text", "title", "forum"}
-    return set() if all(map(_ID_OR_WORD.fullmatch, others)) else {"thread", "post"}
+    return set() if all(map(_ID_OR_WORDS.fullmatch, others)) else {"thread", "post"}
 
 
 def _go_together(first: Sequence[str], second: Sequence[str]) -> bool:

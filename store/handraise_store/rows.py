@@ -1,6 +1,5 @@
 """Works out a thread's row in the queue from its waits, their scores and the team's actions."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from handraise_models.flags import Verdict, is_flagged
+from handraise_models.intervention.own_words import own_words
 from handraise_models.threads import Post
 from handraise_models.waits import HORIZON, Wait, open_waits
 from handraise_store.actions import Action, Desk, desks
@@ -22,8 +22,6 @@ from handraise_store.threads import Detail, Loaded, Place, StoredPost, StoredThr
 
 PREVIEW_LENGTH = 240
 _READ_FOR_PREVIEW = 2000
-_QUOTE = re.compile(r"\[quote\b[^\]]*\].*?\[/quote\]", re.DOTALL | re.IGNORECASE)
-"""As a thread file may hold it, when it was made from a forum's raw text."""
 MAX_REASONS = 3
 UNSCORED = 1.0
 """Where a post that could not be scored is ranked: someone has to look at it."""
@@ -138,7 +136,7 @@ def save_flags(session: Session, course: Course, judged: Sequence[tuple[Timed, V
 
 
 def _preview(text: str) -> str:
-    return " ".join(_QUOTE.sub(" ", text).split() or text.split())[:PREVIEW_LENGTH]
+    return " ".join(own_words(text).split() or text.split())[:PREVIEW_LENGTH]
 
 
 def _ranked(wait: Wait, one: Loaded, scores: dict[int, PostScore]) -> RankedWait:

@@ -77,7 +77,7 @@ def test_it_scores_only_the_posts_that_can_read_a_change(app, scored):
     scored.clear()
     polled(app, grown := replace(first, posts=[*first.posts, student(100, "new")]))
     polled(app, with_post(grown, 9, text="Edited"))
-    assert scored == ["100", *map(str, range(10, 11 + LATEST))]
+    assert scored == ["100", *map(str, range(10, 10 + LATEST))]
 
 
 def test_it_scores_every_post_when_a_new_model_and_a_new_post_come_together(app, scored):

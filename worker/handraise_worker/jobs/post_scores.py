@@ -49,7 +49,7 @@ def student_posts(course: Course, model_id: int | None, one: Loaded, handled: se
     in_waits, speaking = {post.id for wait in waits for post in wait.posts}, {wait.latest.id for wait in waits}
     opening = next((post for post in thread.posts if post.counts), None)
     shared = _checksum((model_id, course.watch_words, msgspec.structs.replace(thread, posts=[]), opening))
-    latest: deque[int] = deque(maxlen=LATEST + 1)  # The oldest post that a feature reads has a gap to the one before.
+    latest: deque[int] = deque(maxlen=LATEST)
     for index, post in enumerate(thread.posts):
         if post.counts:
             latest.append(_checksum(post))

@@ -177,6 +177,8 @@ def _corrected(options: dict[str, Any]) -> dict[str, Any]:
         changes["timezone"] = forms.choice("timezone", "a time zone", ["", *forms.time_zones()]) or None
     if "encoding" in form:
         changes["encoding"] = forms.choice("encoding", "an encoding", _ENCODINGS) or None
+    if "html" in form:
+        changes["html"] = bool(form["html"])
     if "url" in form:
         changes["url"] = forms.text("url", "The forum's address", required=False, longest=2_000) or None
     if "staff" in form:

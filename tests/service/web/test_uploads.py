@@ -80,6 +80,13 @@ def test_the_preview_offers_encodings_for_a_file_that_is_not_utf8(app, course, c
     assert stored(app, course)["1"].posts[0].author == "José"
 
 
+def test_the_preview_reads_tags_as_html_when_told(client, upload):
+    here = upload(WRITERS["CSV"](THREADS)).request.path
+    told = client.submit(here, html="yes")
+    assert "Is this due?" in texts(told, ".sample p") and texts(told, "#html [selected]") == ["Are HTML"]
+    assert "Is <b>this</b> due?" in texts(client.submit(here, html=""), ".sample p")
+
+
 def test_columns_left_as_shown_do_not_bind_an_archives_other_tables(client, upload):
     tables = {
         "a.csv": "topic,user,date,body\n1,ana,2026-03-02,Hi",

@@ -153,12 +153,12 @@ def row_of(session: Session, seat: Seat, thread_id: int, now: datetime) -> Row:
 def count_views(session: Session, seats: Sequence[Seat], shown: Filter, now: datetime) -> dict[View, int]:
     """Each view's length under the filter, up to one past `MAX_COUNT`. A view that would be slow to count is left out.
 
-    That is every view during a search, and a filtered backlog unless it is the view shown.
+    That is every view during a search, and the backlog under any filter.
     """
     if shown.search:
         return {}
     views = [view for view in View if view != View.ALL]
-    if (shown.forum or shown.cohort) and shown.view != View.BACKLOG:
+    if shown.forum or shown.cohort:
         views.remove(View.BACKLOG)
     matching = (_matching(session, seats, replace(shown, view=view), now) for view in views)
     capped = (ids.limit(MAX_COUNT + 1).subquery() for ids in matching)

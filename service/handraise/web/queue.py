@@ -1,5 +1,7 @@
 """The queue: one course's, or all of someone's together."""
 
+from dataclasses import replace
+
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -40,8 +42,10 @@ def show(seat: Seat) -> str:
 
 def _page(seats: list[Seat], seat: Seat | None) -> str:
     session, now, page = current.session(), current.now(), forms.page_number()
-    wanted = _filter(seats)
+    wanted = _filter()
     counts = queue.count_views(session, seats, wanted, now)
+    if "view" not in request.args and not counts.get(View.WAITING) and queue.is_archive(session, seats, now):
+        wanted = replace(wanted, view=View.BACKLOG)
     offset = (page - 1) * PAGE_SIZE
     shared = {"seat": seat, "seats": seats, "counts": counts, "max_count": queue.MAX_COUNT, "page": page}
     if request.args.get("view") == _HANDLED:
@@ -70,10 +74,8 @@ def _page(seats: list[Seat], seat: Seat | None) -> str:
     )
 
 
-def _filter(seats: list[Seat]) -> Filter:
+def _filter() -> Filter:
     name = request.args.get("view")
-    if name is None and queue.is_archive(current.session(), seats, current.now()):
-        name = View.BACKLOG
     try:
         view = View(name) if name and name != _HANDLED else View.WAITING
         sort = Sort(request.args.get("sort") or Sort.NEED)

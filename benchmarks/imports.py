@@ -93,7 +93,7 @@ def each_format(names: list[str], small: list[Thread], large: list[Thread]) -> I
 def other_inputs(large: list[Thread], posts: int) -> Iterator[tuple[str, Import]]:
     for name in (FASTEST, SLOWEST):
         yield f"{name}, one post a thread", timed_format(name, unanswered(large))
-    for times in (2, 4):
+    for times in (3, 5):
         yield f"{FASTEST}, to see memory level off", timed_format(FASTEST, invented_threads(times * posts))
     if REAL_ARCHIVE.exists():
         yield "A real Discourse archive", timed_import(REAL_ARCHIVE, REAL_POSTS)

@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,12 +71,15 @@ def load_model(path: Path, kind: str, version: int) -> ModelFile:
 
 def write_model_bytes(path: Path, data: bytes) -> None:
     """An interrupted write leaves the file that was there."""
+    if path.exists() and not path.is_file():
+        raise HandraiseError(f"Cannot write {path}: it is not an ordinary file.")
     partial = path.with_name(f"{path.name}.partial")
     try:
         partial.write_bytes(data)
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
         raise HandraiseError(f"Cannot write {path}: {error.strerror}.") from error
 
 

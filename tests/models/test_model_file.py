@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,14 @@ def test_it_names_a_file_that_it_cannot_read_or_write(tmp_path):
         load_model(tmp_path / "absent", "toy", 2)
     with pytest.raises(HandraiseError, match=r"Cannot write .*absent"):
         save_model(tmp_path / "absent" / "model", "toy", 2, {}, {})
+
+
+def test_it_replaces_only_an_ordinary_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "file").touch()
+    for path in (tmp_path / "pipe", tmp_path / "file" / "model"):
+        with pytest.raises(HandraiseError, match="Cannot write"):
+            save_model(path, "toy", 2, {}, {})
 
 
 def test_it_never_stores_objects():

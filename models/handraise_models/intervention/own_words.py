@@ -8,20 +8,17 @@ import re
 _HEAD, _TAIL = 1500, 500  # Of a long post, the characters that are read. The middle is mostly pasted code or logs.
 _MOST_SEARCHED = 20_000
 
-# Each pattern begins with fixed characters, which a search skips to at speed.
-_NOT_OWN_WORDS = (
-    ("[/quote]", re.compile(r"\[quote\b(?:[^\[]++|\[(?!/?quote\b))*+\[/quote\]"), " "),
-    ("\n> ", re.compile(r"\n> .*"), ""),
-    ("://", re.compile(r"(://[\w.-]*+)[/?#][!-~]*+"), r"\1"),  # An address's path, with its words and its "?"
-)
+_QUOTATION = re.compile(r"\[quote\b(?:[^\[]++|\[(?!/?quote\b))*+\[/quote\]")
+_QUOTED_LINE = re.compile(r"\n> .*")
+_ADDRESS = re.compile(r"(://[\w.-]*+)[/?#][!-~]*+")
 
 
 def own_words(text: str) -> str:
-    text = f"\n{_shortened(text, _MOST_SEARCHED, _MOST_SEARCHED)}"
-    for sign, pattern, replacement in _NOT_OWN_WORDS:
-        if sign in text:
-            text = pattern.sub(replacement, text)
-    return _shortened(text[1:], _HEAD, _TAIL)
+    """Without quotations, and with only the host of an address: its path has words and a "?" that nobody wrote."""
+    if "://" in text or "> " in text or "[/quote]" in text:
+        text = _QUOTATION.sub(" ", _shortened(text, _MOST_SEARCHED, _MOST_SEARCHED))
+        text = _ADDRESS.sub(r"\1", _QUOTED_LINE.sub("", f"\n{text}"))[1:]
+    return _shortened(text, _HEAD, _TAIL)
 
 
 def _shortened(text: str, head: int, tail: int) -> str:

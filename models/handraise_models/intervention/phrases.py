@@ -1,6 +1,7 @@
 """Finds lists of phrases in many texts at once, by their hashes."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,18 +57,16 @@ class Phrases:
         """A phrase is not found across a pause, in code, or within a longer phrase."""
         found = []
         starts = np.flatnonzero(self._levels[0][0].take(words.hashes & _FILTER_MASK))
-        hashes = words.hashes[starts]
+        hashes, ends = words.hashes[starts], words.offsets[np.searchsorted(words.offsets, starts, side="right")]
         for length, (begins, known, phrases) in enumerate(self._levels, 1):
-            alive = begins.take(hashes & _FILTER_MASK)
-            starts, hashes = starts[alive], hashes[alive]
+            alive = begins.take(hashes & _FILTER_MASK) & (starts + length <= ends)
+            starts, hashes, ends = starts[alive], hashes[alive], ends[alive]
             pauses = _among(words.after[starts + length - 1], _PAUSES)
             if len(known):
                 place = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
                 hit = (known[place] == hashes) & (pauses | ~self._needs_pause[phrases[place]])
                 found.append((starts[hit], np.full(hit.sum(), length), self._groups[phrases[place[hit]]]))
-            goes_on = ~pauses & (starts + length < _ends(words, starts))
-            starts = starts[goes_on]
-            hashes = _extend(hashes[goes_on], words, starts + length)
+            hashes, ends = _extend(hashes, words, starts + length), np.where(pauses, 0, ends)
         start, size, group = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((-size, start))
         start, size, group = start[order], size[order], group[order]
@@ -86,19 +85,21 @@ class Phrases:
 
     def together(self, matches: Matches, n_texts: int, pair: tuple[str, str], within: int) -> NDArray[np.bool_]:
         """Whether each text has a phrase of each of two groups `within` so many words of each other."""
-        chosen = np.isin(matches.group, [self.names.index(name) for name in pair])
+        first, second = map(self.names.index, pair)
+        chosen = (matches.group == first) | (matches.group == second)
         text, start, _, group = (part[chosen] for part in matches)
         near = (np.diff(text) == 0) & (np.diff(group) != 0) & (np.diff(start) <= within)
         return np.bincount(text[1:][near], minlength=n_texts) > 0
 
 
 def _among(characters: Characters, some: str) -> NDArray[np.bool_]:
-    return np.isin(characters, [*map(ord, some)], kind="table")
+    return _table(some).take(characters, mode="clip")
 
 
-def _ends(words: Words, places: Indices) -> Indices:
-    """Where the text of each of these words ends."""
-    return words.offsets[np.searchsorted(words.offsets, places, side="right")]
+@cache
+def _table(some: str) -> NDArray[np.bool_]:
+    """By code point. Its last entry stands for all higher ones."""
+    return np.append(np.bincount([*map(ord, some)]) > 0, False)
 
 
 def _extend(hashes: Hashes, words: Words, following: Indices) -> Hashes:

@@ -28,10 +28,10 @@ from handraise_models.thread_file import read_threads
 URGENT = 4
 ANSWERED_SHARE = 0.3
 """Every forum is weighted as if its staff answered this share of posts, so that none is told apart by its rate."""
-FORUM_WEIGHT = 3000
-RATED_WEIGHT = 3.0
-RATED_SLOPE = 0.5
-RATED_COMMON_SENSE = 0.35
+FORUM_WEIGHT, RATED_WEIGHT = 3000, 3.0
+"""How many decisions a whole forum counts as, and how many one rated post does."""
+RATED_SLOPE, RATED_COMMON_SENSE, RATED_MEAN = 0.5, 0.35, -0.7
+"""A rated post's target log-odds: the factors of its urgency and of its cues' set weights, and the mean of them all."""
 
 # No forum's own words or names are learned: they did not carry over to other forums.
 RECIPE = Recipe(
@@ -83,7 +83,7 @@ def build_starter(forums: Sequence[Decisions], rated: Sequence[RatedPost]) -> Ch
     # Urgency alone rates any question above a broken exam, and would wash out common sense.
     common_sense = trainer.features.named[-len(cuts) :] @ blank.weights.whole[: len(blank.typical)]
     log_odds = RATED_SLOPE * (texts.matrix @ blank.urgency) + RATED_COMMON_SENSE * common_sense
-    trainer.targets[-len(cuts) :] = probability(log_odds - log_odds.mean() - 0.7)
+    trainer.targets[-len(cuts) :] = probability(log_odds - log_odds.mean() + RATED_MEAN)
     importance = np.concatenate([*map(_importance, forums), np.full(len(cuts), RATED_WEIGHT)])
     return replace(trainer.learn(importance), seen=blank.seen)
 

@@ -128,15 +128,15 @@ class Trainer:
         return (base.weights if alike else Weights.full(self.chains, recipe.n_states))._replace(whole=whole)
 
     def _spread(self, used: Mask, trust: float) -> Weights:
+        """`trust` is the most that one decision counts: near 0 in a short history, and 1 in a long one."""
         recipe, blocks = self.recipe, Whole(*self.chains.whole.blocks)
         # The intercept changes no order, so even a short history may set it.
         whole = [np.append(np.full(len(self.typical), recipe.named), trust**-0.5)]
         for name, block in zip(blocks._fields[1:], blocks[1:], strict=True):
             of_words = name.endswith("words")
             # Who answers, and where, changes most in a course's first weeks.
-            whole.append(
-                getattr(recipe, name) * (1.0 if of_words else trust) * _freedom(block, used, by_rarity=of_words)
-            )
+            room = getattr(recipe, name) * (1.0 if of_words else trust)
+            whole.append(room * _freedom(block, used, by_rarity=of_words))
         described, words = self.chains.emission.blocks
         word_freedom = _freedom(
             Block(words.matrix, self.features.windows.last), used, by_rarity=False, fewest=_FEWEST_USES_IN_A_CHAIN

@@ -103,7 +103,7 @@ class Windows:
             texts[row] = f"{title}\n{texts[row]}"
         for row in [] if wanted is None else np.flatnonzero(~wanted).tolist():
             texts[row] = ""
-        return [own_words(text) for text in texts]
+        return [text and own_words(text) for text in texts]
 
     @cached_property
     def deadline_gaps(self) -> Floats:

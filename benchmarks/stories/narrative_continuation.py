@@ -15,7 +15,7 @@ from benchmarks.stories.rows import DATA, Row, records
 from handraise_models.stories.narrative.continuation.examples import next_sentence_examples
 from handraise_models.stories.narrative.continuation.reranker import Reranker
 from handraise_models.stories.narrative.continuation.story_filter import StoryFilter
-from handraise_models.stories.narrative.weights import SHORTEST_POST, solved_puzzles, stories_and_others
+from handraise_models.stories.rebuild.narrative import SHORTEST_POST, solved_puzzles, stories_and_others
 from handraise_models.stories.text.cache import parse_texts
 
 POSTS = 500

@@ -10,8 +10,8 @@ from benchmarks.stories.rows import DATA, Row, records, stories
 from handraise_models.stories.narrative.event_chains import Cloze, EventChains
 from handraise_models.stories.narrative.event_order import EventOrder
 from handraise_models.stories.narrative.protagonists import event_name, find_chains, verb_of
-from handraise_models.stories.narrative.weights import ordered_verbs
 from handraise_models.stories.narrative.words import known_numbers, numbered
+from handraise_models.stories.rebuild.narrative import ordered_verbs
 from handraise_models.stories.text.story import Story
 from handraise_models.stories.vectors import bags
 

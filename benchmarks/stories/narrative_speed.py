@@ -47,8 +47,5 @@ def writing_turn() -> Iterator[Row]:
 def _training(command: str, corpus: str, *options: object) -> Row:
     for _ in parse_texts([row["text"] for row in records(corpus)]):
         pass  # Fills the cache.
-    # `write` would wait for a writer, so every command gets an empty standard input.
-    without_input = ["sh", "-c", 'exec "$@" </dev/null', "sh"]
-    run = run_process([*without_input, HANDRAISE, "story", command, DATA / f"{corpus}.jsonl.gz", *options])
-    result = f"{run.seconds:.0f} s, {run.peak_megabytes:,.0f} MB"
-    return Row(f"Training `story {command}`, {corpus}", "time and memory", result, "", target="600 s, 4 GB")
+    run = run_process([HANDRAISE, "story", command, DATA / f"{corpus}.jsonl.gz", *options])
+    return Row(f"Training `story {command}`, {corpus}", "time and memory", str(run), "", target="600 s, 4 GB")

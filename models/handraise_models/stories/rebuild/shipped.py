@@ -11,10 +11,10 @@ from handraise_models.stories.desires import model as desires
 from handraise_models.stories.desires.features import Described, describe_wishes
 from handraise_models.stories.desires.wishes import Passage
 from handraise_models.stories.estimator import WEIGHTS
-from handraise_models.stories.narrative.weights import rebuild as rebuild_narrative
 from handraise_models.stories.reading import read_documents, read_records
 from handraise_models.stories.rebuild.coreference import fit_antecedents, read_litbank
 from handraise_models.stories.rebuild.lexicon import rebuild_lexicon
+from handraise_models.stories.rebuild.narrative import rebuild_narrative
 from handraise_models.stories.rebuild.relationships import fit_arcs, fit_changes, fit_signs
 from handraise_models.stories.rebuild.works import read_works
 from handraise_models.stories.relationships import arcs, changes, signs, states

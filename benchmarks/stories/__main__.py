@@ -11,6 +11,7 @@ ACCURACY = {
     "signs": relationships.signs,
     "triads": triads.hidden_edges,
     "changes": relationships.changes,
+    "courses": relationships.courses,
     "states": states.categories,
     "desires": desires.fulfilment,
     **narrative.BENCHMARKS,

@@ -26,6 +26,11 @@ Crane threatened Alice and kidnapped her. Peter rescued Alice from the tower. Al
 Peter killed Crane in a furious quarrel. Alice and Peter embraced, and Peter married Alice in the spring.
 """
 
+TRUCE = (
+    2 * "Tom hated Mary. Mary attacked Tom. Tom insulted Mary angrily. Mary despised Tom. Tom betrayed Mary. "
+    + 2 * "Tom helped Mary. Mary forgave Tom. Tom loved Mary dearly. Mary kissed Tom. Tom married Mary. "
+)
+
 PLAY = """\
 NORA. Where have you been, Hugo? I waited for you.
 

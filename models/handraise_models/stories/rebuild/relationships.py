@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from handraise_models.stories.rebuild.works import Label, Work
-from handraise_models.stories.relationships.arcs import ArcModel, arc_steps, extremes, pooling
+from handraise_models.stories.relationships.arcs import ArcModel, arc_steps, extremes, moods
 from handraise_models.stories.relationships.changes import ChangeModel, can_change, change_features
-from handraise_models.stories.relationships.pairs import Pair
+from handraise_models.stories.relationships.pairs import DIRECTIONS, Pair
 from handraise_models.stories.relationships.signs import SignedNetworkModel, network_of
 from handraise_models.stories.relationships.triads import Ints
 
@@ -25,7 +25,7 @@ def fit_signs(model: SignedNetworkModel, works: Iterable[Work]) -> SignedNetwork
         if len(network):
             networks.append(network)
             signs.append(known[:-1])
-    return model.fit(networks, signs)
+    return model.fit(networks, signs, DIRECTIONS)
 
 
 def fit_arcs(model: ArcModel, works: Iterable[Work]) -> ArcModel:
@@ -43,11 +43,8 @@ def _step_labels(label: Label, pair: Pair) -> Ints:
 
     For one that changes, only the warmest and the coldest stretch are labelled, and constrained Viterbi fills the rest.
     """
-    starts = pooling(pair)[:-1]
-    if not label.changes:
-        return np.full(len(starts), label.sign, np.intp)
-    good, ill = np.add.reduceat(pair.interactions.columns(["sentence stance+", "sentence stance-"]), starts).T
-    return extremes(good - ill)
+    mood = moods(pair)
+    return extremes(mood) if label.changes else np.full(len(mood), label.sign, np.intp)
 
 
 def fit_changes(model: ChangeModel, arcs: ArcModel, works: Iterable[Work]) -> ChangeModel:

@@ -23,6 +23,7 @@ WEIGHTS_FILE = "arcs.model"
 MOST_STEPS = 24  # A summary has a step for each shared sentence. A novel's hundreds are pooled into this many.
 CLEAR_STEPS = 0.2
 _STANCES = [f"{group} stance{sign}" for group in TONE_GROUPS for sign in "+-"]
+_MOODS = [f"sentence {channel}{sign}" for channel in ("sentiment", "prior") for sign in "+-"]
 _AMOUNTS = list(dict.fromkeys([*PAPER_FEATURES, *COUNTS]))
 
 # A chain state is the previous label and the current one, as two bits with 1 for friendly.
@@ -36,7 +37,9 @@ class ArcModel(StoryEstimator):
     """Labels each step of a sequence friendly (1) or hostile (-1), with an averaged structured perceptron.
 
     Training labels may be 0 for unknown. Each round fills those in by constrained Viterbi and then trains on the
-    result. The content weights start from a flat logistic regression, which is what `n_rounds=0` gives.
+    result. The content weights start from a flat logistic regression, which is what `n_rounds=0` gives. `step`
+    sizes the perceptron's changes to the transition weights, and `text_step` those to the content weights. By default
+    the latter stay put: on labels that cover a whole pair, the perceptron shrinks them until turns fall at random.
     """
 
     def __init__(
@@ -45,8 +48,8 @@ class ArcModel(StoryEstimator):
         n_rounds: int = 4,
         n_epochs: int = 3,
         C: float = 0.01,
-        step: float = 0.15,
-        text_step: float = 0.02,
+        step: float = 0.05,
+        text_step: float = 0.0,
         batch_size: int = 16,
         random_state: int = 0,
     ) -> None:
@@ -91,13 +94,15 @@ class ArcModel(StoryEstimator):
         self.weights_ = weights
         return self
 
-    def predict(self, sequences: Sequence[Floats], known: Sequence[Ints] | None = None) -> list[Ints]:
-        """With `known`, the best labels among those that agree with its 1s and -1s."""
+    def predict(self, sequences: Sequence[Floats], known: Sequence[Ints] | None = None, lean: float = 0) -> list[Ints]:
+        """With `known`, the best labels among those that agree with its 1s and -1s. `lean` warms every step."""
         lengths = [len(steps) for steps in sequences]
         if not any(lengths):
             return [np.zeros(0, np.intp) for _ in lengths]
         rows, batch = scaled(np.vstack(sequences), self.scaling_), Batch([length for length in lengths if length])
-        labels = _decode(rows, batch, self.weights_, None if known is None else np.concatenate(known))
+        weights = self.weights_.copy()
+        weights[rows.shape[1] - 1] += lean  # The intercept.
+        labels = _decode(rows, batch, weights, None if known is None else np.concatenate(known))
         return np.split(labels, np.cumsum(lengths)[:-1])
 
     def centred(self, sequence: Floats) -> Floats:
@@ -141,15 +146,25 @@ def pooling(pair: Pair) -> Ints:
     return np.linspace(0, n, min(n, MOST_STEPS) + 1).astype(np.intp)
 
 
+def moods(pair: Pair) -> Floats:
+    """How pleasant the words of each step are, from -1 to 1. It follows a turn more closely than any other feature."""
+    tones = np.add.reduceat(pair.interactions.columns(_MOODS), pooling(pair)[:-1])
+    return leaning(tones.reshape(-1, 2, 2).sum(axis=1))
+
+
 def arc_steps(pair: Pair) -> Floats:
-    """Each step's F1 to F33, its further counts and stances, and the features of the pair as a whole."""
+    """Each step's F1 to F33, its further counts and stances, and its mood.
+
+    The features of the pair as a whole are left out: they would explain a steady pair's labels by themselves, and the
+    model would learn nothing about what makes one step warmer than the next.
+    """
     bounds = pooling(pair)
     amounts, stances = (
         np.add.reduceat(pair.interactions.columns(names), bounds[:-1]) for names in (_AMOUNTS, _STANCES)
     )
     leanings = leaning(stances.reshape(len(stances), len(TONE_GROUPS), 2))
     rates = np.sqrt(np.maximum(amounts, 0) / np.diff(bounds)[:, None])
-    return np.hstack([rates, leanings, np.tile(pair.features, (len(rates), 1))])
+    return np.column_stack([rates, leanings, moods(pair)])
 
 
 def extremes(warmth: Floats) -> Ints:

@@ -15,10 +15,12 @@ from handraise_models.stories.estimator import WEIGHTS, StoryEstimator
 from handraise_models.stories.relationships.arcs import ArcModel, arc_steps, extremes, pooling
 from handraise_models.stories.relationships.linear import fit_regression, fit_scaling, scaled
 from handraise_models.stories.relationships.pairs import DOUBT, Pair
-from handraise_models.stories.relationships.triads import Floats
+from handraise_models.stories.relationships.signs import sign_of
+from handraise_models.stories.relationships.triads import Floats, Ints
 
 WEIGHTS_FILE = "changes.model"
 FEWEST_TO_CHANGE = 3  # Shared sentences.
+LEAN = 0.3  # Warmth added to each step, for each unit of the pair's margin.
 
 
 class Segment(NamedTuple):
@@ -65,18 +67,25 @@ def change_features(pair: Pair, arcs: ArcModel) -> Floats:
     return np.concatenate([pair.features, mixed, [swing, warmth.std(), warmth.mean(), abs(warmth.mean())]])
 
 
+def turning_path(pair: Pair, margin: float, arcs: ArcModel) -> Ints:
+    """The sign of each step of a pair that is taken to change.
+
+    The further its margin in the network is to one side, the more of the path is on that side.
+    """
+    steps = arcs.centred(arc_steps(pair))
+    return arcs.predict([steps], known=[extremes(arcs.warmth(steps))], lean=LEAN * margin)[0]
+
+
 def arcs_of(
-    pairs: Sequence[Pair], signs: Sequence[int], arcs: ArcModel | None = None, changes: ChangeModel | None = None
+    pairs: Sequence[Pair], margins: Sequence[float], arcs: ArcModel | None = None, changes: ChangeModel | None = None
 ) -> list[list[Segment]]:
     """A steady pair has one segment, with its sign in the network. A pair that shares no sentence has none."""
     arcs, changes = arcs or ArcModel.shipped(), changes or ChangeModel.shipped()
     found = []
-    for pair, sign in zip(pairs, signs, strict=True):
+    for pair, margin in zip(pairs, margins, strict=True):
         bounds = pooling(pair).tolist()
-        path = np.full(len(bounds) - 1, sign)
-        if can_change(pair) and changes.predict(change_features(pair, arcs)[None])[0]:
-            steps = arcs.centred(arc_steps(pair))
-            (path,) = arcs.predict([steps], known=[extremes(arcs.warmth(steps))])
+        turns = can_change(pair) and changes.predict(change_features(pair, arcs)[None])[0]
+        path = turning_path(pair, margin, arcs) if turns else np.full(len(bounds) - 1, sign_of(margin))
         runs = [list(run) for _, run in groupby(range(len(path)), key=path.__getitem__)]
         found.append([Segment(int(path[run[0]]), range(bounds[run[0]], bounds[run[-1] + 1])) for run in runs])
     return found

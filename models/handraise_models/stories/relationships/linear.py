@@ -1,7 +1,7 @@
 """The flat regression that every structured model here starts from and is compared with."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
@@ -27,14 +27,27 @@ def class_weights(signs: NDArray[np.integer], balance: float = 1.0) -> Floats:
     return np.array([0, *(((friendly + hostile) / (2 * count)) ** balance for count in (friendly, hostile))])
 
 
-def fit_regression(rows: Floats, signs: NDArray[np.integer], weights: Floats, strength: float) -> Floats:
-    """Logistic regression on `scaled` rows. The intercept comes last."""
-    from sklearn.linear_model import LogisticRegression
+def fit_regression(
+    rows: Floats, signs: NDArray[np.integer], weights: Floats, strength: float, directions: ArrayLike = 0
+) -> Floats:
+    """Logistic regression on `scaled` rows. The intercept comes last, and is not shrunk.
 
-    fitted = LogisticRegression(C=strength, max_iter=1000).fit(rows, signs, sample_weight=weights)
-    coefficients: Floats = fitted.coef_[0]
-    coefficients[-1] += fitted.intercept_[0]
-    return coefficients
+    A feature whose direction is 1 can only count toward the positive sign, and one whose direction is -1 only against.
+    """
+    from scipy.optimize import Bounds, minimize
+    from scipy.special import expit
+
+    n_features = rows.shape[1] - 1
+    shrinkage = np.append(np.full(n_features, 1 / strength), 0)
+    allowed = np.append(np.broadcast_to(directions, n_features), 0)
+
+    def loss(coefficients: Floats) -> tuple[float, Floats]:
+        margins = signs * (rows @ coefficients)
+        value = weights @ np.logaddexp(0, -margins) + shrinkage @ coefficients**2 / 2
+        return value, shrinkage * coefficients - (weights * signs * expit(-margins)) @ rows
+
+    bounds = Bounds(np.where(allowed > 0, 0, -np.inf), np.where(allowed < 0, 0, np.inf))
+    return np.asarray(minimize(loss, np.zeros(n_features + 1), jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
 class AveragedSteps:

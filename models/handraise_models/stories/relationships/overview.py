@@ -7,28 +7,41 @@ from handraise_models.errors import HandraiseError
 from handraise_models.stories.relationships.changes import Segment, arcs_of
 from handraise_models.stories.relationships.pairs import Pair, describe_pairs
 from handraise_models.stories.relationships.parties import Directory
-from handraise_models.stories.relationships.signs import FRIENDLY, signs_of
+from handraise_models.stories.relationships.signs import FRIENDLY, HOSTILE, is_clear, margins_of, sign_of
 from handraise_models.stories.text.story import Story
+
+IN_WORDS = {FRIENDLY: "friendly", HOSTILE: "hostile"}
 
 
 @dataclass(frozen=True)
 class Relationship:
     pair: Pair
-    sign: int
+    margin: float  # How far the pair is on the friendly side.
     arc: list[Segment]
+
+    @property
+    def sign(self) -> int:
+        return sign_of(self.margin)
+
+    @property
+    def is_clear(self) -> bool:
+        return is_clear(self.margin)
 
     @property
     def changes(self) -> bool:
         return len(self.arc) > 1
 
     @property
+    def verdicts(self) -> list[str]:
+        """A word for each stretch of the arc. A pair that changes is told by its course, and not by its one sign."""
+        if self.changes:
+            return [IN_WORDS[segment.sign] for segment in self.arc]
+        return [IN_WORDS[self.sign] if self.is_clear else "unclear"]
+
+    @property
     def summary(self) -> str:
         """Such as "hostile, then friendly"."""
-        return ", then ".join(map(sign_in_words, [segment.sign for segment in self.arc] or [self.sign]))
-
-
-def sign_in_words(sign: int) -> str:
-    return "friendly" if sign == FRIENDLY else "hostile"
+        return ", then ".join(self.verdicts)
 
 
 def find_pairs(story: Story, names: Sequence[tuple[str, str]] | None = None) -> list[Pair]:
@@ -50,5 +63,5 @@ def find_pairs(story: Story, names: Sequence[tuple[str, str]] | None = None) -> 
 
 def relationships(story: Story, names: Sequence[tuple[str, str]] | None = None) -> list[Relationship]:
     pairs = find_pairs(story, names)
-    signs = signs_of(pairs)
-    return list(map(Relationship, pairs, signs, arcs_of(pairs, signs)))
+    margins = margins_of(pairs)
+    return list(map(Relationship, pairs, margins, arcs_of(pairs, margins)))

@@ -23,6 +23,11 @@ FEATURES = (
     *("shared", "closeness", "never meet", "greater prominence", "lesser prominence"),
     *("two men", "two women", "man and woman", "same surname", "nameless", "formal"),
 )
+# Which way each of FEATURES may count, or 0 for either. They overlap so much that a free fit rewards some ill will.
+DIRECTIONS = tuple(
+    -1 if name.endswith(("ill will", "negative", "against")) else int(name in RELATIVE or name.endswith("positive"))
+    for name in FEATURES
+)
 DOUBT = 2.0  # Neutral words added to each group, so that one word does not decide a leaning.
 NEARBY = 2  # Sentences.
 LEADING_CHARACTERS = 14

@@ -14,6 +14,7 @@ SPELLING_LIKENESS = 0.75  # Brabanzio for Brabantio, Egeon for Aegeon.
 LISTED_NAME_CAUTION = 0.1  # Common first names that look alike are often two people.
 OVERSHADOWED = 3
 HIDDEN_NARRATOR = 10  # Times as many mentions as the name that the pairs dwell on.
+LEADING_PARTS = 3  # A narrator who is mentioned less than these is only an author's voice.
 STRAY_NAMES = 0.04  # The share of a character's names that may be someone else's, by mistake.
 _OWNED = re.compile(r"(.+)['’]s\s+(.+)")
 _SOUNDS = str.maketrans("kz", "cs", "aeiouywh")
@@ -63,15 +64,14 @@ class Directory:
         return Party(written, frozenset(found))
 
     def find_pairs(self, names: Sequence[tuple[str, str]]) -> list[tuple[Party, Party]]:
-        """A name that most pairs have and the text hardly uses is the narrator's, if the story is mostly about "I"."""
+        """A name that most pairs have and the text hardly uses is the narrator's, if "I" has a leading part."""
         uses = Counter(name for pair in names for name in pair)
         parties = {name: self.find(name) for name in uses}
-        is_unclaimed = not any(0 in party.characters for party in parties.values())
-        if len(names) > 2 and is_unclaimed and self._characters and self._characters[0].is_narrator:
+        narrator = {n for n, character in enumerate(self._characters[:LEADING_PARTS]) if character.is_narrator}
+        if len(names) > 2 and not any(narrator & party.characters for party in parties.values()):
             ((hero, count),) = uses.most_common(1)
-            is_hidden = HIDDEN_NARRATOR * self._mentions(parties[hero].characters) < self._characters[0].mentions
-            if is_hidden and count > 2:
-                parties[hero] = Party(hero, parties[hero].characters | {0})
+            if count > 2 and HIDDEN_NARRATOR * self._mentions(parties[hero].characters) < self._mentions(narrator):
+                parties[hero] = Party(hero, parties[hero].characters | narrator)
         return [(parties[a], parties[b]) for a, b in names]
 
     def _mentions(self, characters: Iterable[int]) -> int:
@@ -103,6 +103,9 @@ class Directory:
         gender = self._characters[found[0]].gender if found else asked.gender
         agreeing = [number for number in fits if not gender.clashes(self._characters[number].gender)]
         found = [number for number in found if number in agreeing]
+        if _EXACTLY in (fits[number] for number in found):
+            # "Tom Bertram" is not also Sir Thomas Bertram, where the text has both.
+            found = [n for n in found if fits[n] != _IN_FULL or self._has_first_name(n, asked.words[0])]
         # "Harriet Bulstrode" is mostly "Mrs. Bulstrode", though "Lydia Bennet" is never "Mrs. Bennet".
         formal = [n for n in agreeing if fits[n] == _BY_SURNAME and self._goes_by(n, asked.words[-1])]
         # And in a play, the duke of Milan speaks as DUKE.
@@ -111,6 +114,9 @@ class Directory:
 
     def _goes_by(self, character: int, word: str) -> bool:
         return self._names[character].most_common(1)[0][0].words == (word,)
+
+    def _has_first_name(self, character: int, word: str) -> bool:
+        return any(name.words[0] == word for name in self._names[character])
 
     def _fit(self, character: int, asked: Name) -> int:
         """How well the best of a character's names fits, unless its title or its usual full name rules it out."""

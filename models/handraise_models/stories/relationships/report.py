@@ -1,20 +1,21 @@
 """One self-contained HTML page about a story: its signed network, each main pair's arc, and the sentences behind it."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import combinations
 from math import cos, pi, sin, sqrt
 from typing import NamedTuple
 
 from handraise_models.plots import templates
+from handraise_models.stories.relationships.changes import Segment
 from handraise_models.stories.relationships.evidence import sentence_warmth, telling_sentences
-from handraise_models.stories.relationships.overview import Relationship, relationships, sign_in_words
+from handraise_models.stories.relationships.interactions import StoryIndex
+from handraise_models.stories.relationships.overview import IN_WORDS, Relationship, relationships
 from handraise_models.stories.relationships.pairs import Pair
 from handraise_models.stories.text.story import NOBODY, Kind, Story
 
 RADIUS = 190
 SLICES = 60  # Of the story, in an arc's bar chart.
-SENTENCES_PER_PAIR = 4
+SENTENCES_PER_PAIR, FEWEST_PER_STRETCH = 4, 2
 LONGEST_QUOTATION = 150  # Tokens.
 
 
@@ -25,20 +26,20 @@ class _Piece(NamedTuple):
 
 
 class _Quotation(NamedTuple):
+    sign: str
     position: float
     speaker: str
     pieces: list[_Piece]
 
 
 class _Stretch(NamedTuple):
-    sign: str
+    verdict: str
     start: float
     end: float
-    quotations: list[_Quotation]
 
 
 def render_report(story: Story) -> str:
-    found = relationships(story)
+    found, index = relationships(story), StoryIndex(story)
     order = _seating(found)
     angles = {who: 2 * pi * seat / len(order) - pi / 2 for seat, who in enumerate(order)}
     places = {who: (round(RADIUS * cos(angle)), round(RADIUS * sin(angle))) for who, angle in angles.items()}
@@ -52,13 +53,14 @@ def render_report(story: Story) -> str:
     pairs = [
         {
             "names": f"{r.pair.a.name} and {r.pair.b.name}",
-            "sign": sign_in_words(r.sign),
+            "ending": r.verdicts[-1],
             "summary": r.summary,
             "shared": len(r.pair.interactions),
             "ends": [places[who] for who in _ends(r)],
             "width": round(1 + 7 * len(r.pair.interactions) / most_shared, 1),
             "bars": _bars(story, r.pair),
             "stretches": _stretches(story, r),
+            "quotations": _quotations(index, r),
         }
         for r in found
     ]
@@ -71,7 +73,8 @@ def _ends(relationship: Relationship) -> tuple[int, int]:
 
 def _seating(found: Sequence[Relationship]) -> list[int]:
     """An order around the circle that keeps friends together and foes apart, improved by swaps."""
-    pulls = {_ends(r): r.sign * sqrt(len(r.pair.interactions)) for r in found}
+    signs = {words: sign for sign, words in IN_WORDS.items()}
+    pulls = {_ends(r): signs.get(r.verdicts[-1], 0) * sqrt(len(r.pair.interactions)) for r in found}
     seats = {who: seat for seat, who in enumerate(sorted({who for ends in pulls for who in ends}))}
 
     def strain(seats: dict[int, int]) -> float:
@@ -98,39 +101,43 @@ def _bars(story: Story, pair: Pair) -> list[tuple[int, float, float]]:
 
 
 def _stretches(story: Story, relationship: Relationship) -> list[_Stretch]:
-    pair, sentences = relationship.pair, relationship.pair.interactions.sentences
-    count = max(1, SENTENCES_PER_PAIR // len(relationship.arc))
+    sentences = relationship.pair.interactions.sentences
     starts = [_position(story, sentences[segment.shared.start]) for segment in relationship.arc]
     ends = [*starts[1:], story.parse.sentences[sentences[-1]].stop / len(story.parse)]
-    return [
-        _Stretch(
-            sign_in_words(segment.sign),
-            start,
-            end,
-            [_quotation(story, pair, sentence) for sentence in telling_sentences(story, pair, segment, count)],
-        )
-        for segment, start, end in zip(relationship.arc, starts, ends, strict=True)
-    ]
+    return list(map(_Stretch, relationship.verdicts, starts, ends))
 
 
-def _quotation(story: Story, pair: Pair, sentence: int) -> _Quotation:
-    parse, whole = story.parse, story.parse.sentences[sentence]
+def _quotations(index: StoryIndex, relationship: Relationship) -> list[_Quotation]:
+    """Where the sign is unclear, both sides are quoted."""
+    pair, segments = relationship.pair, relationship.arc
+    if not (relationship.changes or relationship.is_clear):
+        segments = [Segment(sign, segments[0].shared) for sign in IN_WORDS]
+    count = max(FEWEST_PER_STRETCH, SENTENCES_PER_PAIR // len(segments))
+    chosen = sorted((n, part.sign) for part in segments for n in telling_sentences(index, pair, part, count))
+    return [_quotation(index, pair, sentence, sign) for sentence, sign in chosen]
+
+
+def _quotation(index: StoryIndex, pair: Pair, sentence: int, sign: int) -> _Quotation:
+    story, parse, whole = index.story, index.parse, index.parse.sentences[sentence]
     tokens = whole[:LONGEST_QUOTATION]
     names = {who: party.name for party in (pair.a, pair.b) for who in party.characters}
     pieces, written = [], int(parse.offsets[tokens.start])
-    for mention in story.mentions[bisect_left(story.mentions, tokens.start, key=lambda mention: mention.head) :]:
-        if mention.head not in tokens:
-            break
+    for mention in index.mentions_in(sentence):
         first = mention.start if mention.kind == Kind.NAME else mention.head
         start, end = int(parse.offsets[first]), parse.end_of(mention.end - 1)
-        if mention.character in names and start >= written:
+        if mention.character in names and mention.head in tokens and start >= written:
             pieces.append(_Piece(parse.text[written:start]))
             pieces.append(_Piece(parse.text[start:end], names[mention.character], mention.kind == Kind.NAME))
             written = end
     pieces.append(_Piece(parse.text[written : parse.end_of(tokens[-1])] + ("" if tokens == whole else " …")))
-    speakers = (
-        s.speaker for s in story.speeches if s.start < whole.stop and whole.start < s.end and s.speaker != NOBODY
-    )
-    speaker = next((story.characters[who].name for who in speakers), "")
     plain = [piece._replace(text=piece.text.replace("_", "")) for piece in pieces]  # Gutenberg's marks for italics.
-    return _Quotation(_position(story, sentence), speaker, plain)
+    return _Quotation(IN_WORDS[sign], _position(story, sentence), _speaker(index, sentence), plain)
+
+
+def _speaker(index: StoryIndex, sentence: int) -> str:
+    """A few quoted words in the narration do not make a speech of it."""
+    speech, tokens = index.speech_in.get(sentence), index.parse.sentences[sentence]
+    if speech is None or speech.speaker == NOBODY:
+        return ""
+    spoken = min(speech.end, tokens.stop) - max(speech.start, tokens.start)
+    return index.story.characters[speech.speaker].name if spoken > len(tokens) / 4 else ""

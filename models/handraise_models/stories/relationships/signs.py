@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from handraise_models.stories.estimator import WEIGHTS, StoryEstimator
 from handraise_models.stories.relationships.linear import (
@@ -18,6 +19,8 @@ from handraise_models.stories.relationships.triads import TRIADS, Floats, Ints, 
 
 WEIGHTS_FILE = "signs.model"
 FRIENDLY, HOSTILE = 1, -1
+# Margins at which a sign is little better than a guess. Most pairs are friends, so enmity takes more showing.
+UNCLEAR = (-1.0, 0.5)
 
 
 class SignedNetworkModel(StoryEstimator):
@@ -31,7 +34,7 @@ class SignedNetworkModel(StoryEstimator):
     def __init__(
         self,
         n_epochs: int = 4,
-        C: float = 0.02,
+        C: float = 0.1,
         step: float = 0.015,
         text_step: float = 0.002,
         balance: float = 1.0,
@@ -48,11 +51,12 @@ class SignedNetworkModel(StoryEstimator):
     def shipped(cls) -> Self:
         return cls.load(WEIGHTS / WEIGHTS_FILE)
 
-    def fit(self, networks: Sequence[Network], signs: Sequence[Ints]) -> Self:
+    def fit(self, networks: Sequence[Network], signs: Sequence[Ints], directions: ArrayLike = 0) -> Self:
+        """`directions` holds 1 for a feature known to speak for friendship, -1 for enmity, and 0 for the rest."""
         features, every_sign = np.vstack([network.features for network in networks]), np.concatenate(signs)
         importance = class_weights(every_sign, self.balance)
         self.scaling_ = fit_scaling(features)
-        flat = fit_regression(scaled(features, self.scaling_), every_sign, importance[every_sign], self.C)
+        flat = fit_regression(scaled(features, self.scaling_), every_sign, importance[every_sign], self.C, directions)
         steps = np.repeat([self.text_step, self.step], [len(flat) - 1, 1 + len(TRIADS)])
         weights = AveragedSteps(np.append(flat, np.zeros(len(TRIADS))), steps)
         rows = [scaled(network.features, self.scaling_) for network in networks]
@@ -114,8 +118,18 @@ def network_of(pairs: Sequence[Pair]) -> tuple[Network, Ints]:
     return network, np.array(edge_of, np.intp)
 
 
-def signs_of(pairs: Sequence[Pair], model: SignedNetworkModel | None = None) -> list[int]:
-    """A pair that the text does not have is called friendly, as two in three are."""
+def margins_of(pairs: Sequence[Pair], model: SignedNetworkModel | None = None) -> list[float]:
+    """How far each pair is on the friendly side, in the best labelling. It is 0 for one that the text does not have."""
+    model = model or SignedNetworkModel.shipped()
     network, edge_of = network_of(pairs)
-    (signs,) = (model or SignedNetworkModel.shipped()).predict([network])
-    return [int(sign) for sign in np.append(signs, FRIENDLY)[edge_of]]
+    (signs,) = model.predict([network])
+    return [float(margin) for margin in np.append(model.margins_given(network, signs), 0)[edge_of]]
+
+
+def sign_of(margin: float) -> int:
+    """With nothing to go on, a pair is called friendly, as two in three are."""
+    return FRIENDLY if margin >= 0 else HOSTILE
+
+
+def is_clear(margin: float) -> bool:
+    return not UNCLEAR[0] < margin < UNCLEAR[1]

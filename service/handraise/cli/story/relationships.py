@@ -35,13 +35,11 @@ class _NamedPair:
 @json_option
 def relations(text: Path, pairs: Path | None, as_json: bool) -> None:
     """Say which characters of the story in TEXT are friendly (1) and which hostile (-1)."""
-    from handraise_models.stories.relationships.overview import sign_in_words
-
     _, found = _read_relationships(text, pairs)
     if as_json:
         print_json(map(_fields, found))
     else:
-        rows = ((r.pair.a.name, r.pair.b.name, sign_in_words(r.sign), len(r.pair.interactions)) for r in found)
+        rows = ((r.pair.a.name, r.pair.b.name, r.summary, len(r.pair.interactions)) for r in found)
         print_table(("A", "B", "Relationship", "Shared sentences"), rows)
 
 
@@ -55,16 +53,13 @@ def arcs(text: Path, pairs: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(_fields(r) | {"arc": _segments(story, r)} for r in found)
     else:
-        print_table(("A", "B", "Arc"), ((r.pair.a.name, r.pair.b.name, r.summary) for r in found))
+        rows = ((r.pair.a.name, r.pair.b.name, r.summary, _turns(story, r)) for r in found)
+        print_table(("A", "B", "Arc", "Turns at"), rows)
 
 
 @click.command()
 @text_argument
-@click.option(
-    "--out",
-    type=new_file,
-    help="The page to write. By default, NAME-report.html here.",
-)
+@click.option("--out", type=new_file, help="The page to write. By default, NAME-report.html here.")
 def report(text: Path, out: Path | None) -> None:
     """Write one HTML page about the story in TEXT: its network, its arcs and the sentences behind them."""
     from handraise_models.stories.relationships.report import render_report
@@ -104,10 +99,16 @@ def _fields(relationship: "Relationship") -> dict[str, object]:
         "a": pair.a.name,
         "b": pair.b.name,
         "sign": relationship.sign,
+        "clear": relationship.is_clear,
         "changes": relationship.changes,
         "sentences": len(pair.interactions),
         "found": pair.is_in_text,
     }
+
+
+def _turns(story: "Story", relationship: "Relationship") -> str:
+    later = _segments(story, relationship)[1:]
+    return ", ".join(f"{segment['start'] / len(story.parse.text):.0%}" for segment in later)
 
 
 def _segments(story: "Story", relationship: "Relationship") -> list[dict[str, int]]:

@@ -3,7 +3,7 @@ import json
 
 from handraise_models.stories.rebuild.relationships import fit_signs
 from handraise_models.stories.rebuild.works import read_works
-from handraise_models.stories.relationships.signs import SignedNetworkModel, signs_of
+from handraise_models.stories.relationships.signs import SignedNetworkModel, margins_of, sign_of
 from tests.support.stories import FEUD, needs_parser
 
 pytestmark = needs_parser
@@ -18,4 +18,4 @@ def test_it_learns_the_signs_that_it_is_given_even_against_the_words(tmp_path):
         (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
     works = read_works(tmp_path)
     assert [(work.collection, work.by_people) for work in works] == [("books", True), ("lamb-tales", True)]
-    assert signs_of(works[0].pairs, fit_signs(SignedNetworkModel(), works)) == [-1, 1, 1]
+    assert list(map(sign_of, margins_of(works[0].pairs, fit_signs(SignedNetworkModel(), works)))) == [-1, 1, 1]

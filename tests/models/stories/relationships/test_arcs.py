@@ -57,6 +57,14 @@ def test_it_answers_an_empty_sequence_with_no_labels():
     assert [len(found) for found in model.predict([np.zeros((0, 2)), np.ones((3, 2))])] == [0, 3]
 
 
+def test_it_gives_more_of_a_path_to_the_side_that_it_leans_to():
+    rng = np.random.default_rng(0)
+    labels = one_turn(rng, 40)
+    model, thaw = ArcModel().fit(noisy(rng, labels), labels), np.outer(np.linspace(-2, 2, 20), [1, 0])
+    cold, level, warm = (model.predict([thaw], lean=lean)[0].sum() for lean in (-0.5, 0, 0.5))
+    assert cold < level < warm
+
+
 def test_it_labels_only_the_warmest_and_coldest_stretch():
     assert extremes(np.array([0, 2, 3, 0, 0, 0, 0, -1, -4, 0.0])).tolist() == [0, 1, 1, 0, 0, 0, 0, -1, -1, 0]
 

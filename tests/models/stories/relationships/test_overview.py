@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from handraise_models.errors import HandraiseError
 from handraise_models.stories.relationships.overview import relationships
-from tests.support.stories import FEUD, needs_parser, story_of
+from tests.support.stories import FEUD, TRUCE, needs_parser, story_of
 
 pytestmark = needs_parser
 
@@ -24,11 +26,17 @@ def test_it_answers_every_named_pair_alike_in_either_order():
 
 
 def test_it_finds_where_foes_become_friends():
-    war = "Tom hated Mary. Mary attacked Tom. Tom insulted Mary angrily. Mary despised Tom. Tom betrayed Mary. "
-    peace = "Tom helped Mary. Mary forgave Tom. Tom loved Mary dearly. Mary kissed Tom. Tom married Mary. "
-    (found,) = relationships(story_of(war * 2 + peace * 2))
+    (found,) = relationships(story_of(TRUCE))
     assert found.summary == "hostile, then friendly"
     assert found.arc[1].shared.start == pytest.approx(10, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("margin", "summary"), [(-2, "hostile"), (-0.8, "unclear"), (0.2, "unclear"), (0.8, "friendly")]
+)
+def test_it_does_not_assert_a_guess(margin, summary):
+    (found,) = relationships(story_of(FEUD), [("Alice", "Peter")])
+    assert replace(found, margin=margin).summary == summary
 
 
 @pytest.mark.parametrize(

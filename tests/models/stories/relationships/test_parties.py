@@ -43,6 +43,19 @@ def test_it_takes_the_hero_whom_the_text_never_names_for_its_narrator():
     assert not pairs[2][1].characters
 
 
+def test_it_finds_a_narrator_who_is_not_the_most_mentioned():
+    story = story_of("Tom said hello, and Tom ran, and he fell, and he cried. I laughed, and I hid. Mary said so too.")
+    pairs = Directory(story).find_pairs([("Crusoe", "Tom"), ("Mary", "Crusoe"), ("Crusoe", "Friday")])
+    assert [story.characters[who].name for who in pairs[0][0].characters] == ["the narrator"]
+
+
+def test_it_tells_a_son_from_the_father_whose_name_he_shortens():
+    story = story_of("Sir Thomas Ashby said no. Tom Ashby said yes. Then Sir Thomas left, and Tom laughed.")
+    father, son = map(Directory(story).find, ["Sir Thomas Ashby", "Tom Ashby"])
+    assert len(father.characters) == len(son.characters) == 1
+    assert father.characters != son.characters
+
+
 @given(st.lists(st.sampled_from(["Mr.", "and", "of", "the", "Ashby", "(", ")", ",", "'s"]) | st.text(max_size=4)))
 def test_it_answers_any_name(words):
     story, name = story_of(HOUSEHOLD), " ".join(words)

@@ -3,7 +3,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from handraise_models.stories.relationships.report import render_report
-from tests.support.stories import FEUD, needs_parser, story_of
+from tests.support.stories import FEUD, TRUCE, needs_parser, story_of
 
 pytestmark = needs_parser
 
@@ -18,6 +18,13 @@ def test_it_shows_the_network_the_arcs_and_their_sentences():
         quotations = [quotation.text() for quotation in article.css("blockquote span")]
         assert quotations
         assert all(quotation.strip() in FEUD for quotation in quotations)
+
+
+def test_it_draws_a_pair_that_changes_as_it_ends():
+    page = LexborHTMLParser(render_report(story_of(TRUCE)))
+    assert page.css(".network a.friendly .turn")
+    assert page.css_first("article b").text() == "Hostile, then friendly."
+    assert [quotation.attributes["class"] for quotation in page.css("blockquote")] == 2 * ["hostile"] + 2 * ["friendly"]
 
 
 def test_it_keeps_the_storys_text_as_text_and_loads_nothing():

@@ -35,6 +35,15 @@ def test_it_gives_the_same_model_for_a_seed_and_after_saving(tmp_path):
     assert np.array_equal(loaded.predict(networks), second.predict(networks))
 
 
+def test_it_never_counts_a_feature_against_its_known_direction():
+    networks, signs = two_camps(np.random.default_rng(1), 4, 20)
+    free, agreeing, barred = (
+        SignedNetworkModel(n_epochs=0).fit(networks, signs, [direction, 0]).weights_[0] for direction in (0, 1, -1)
+    )
+    assert agreeing == pytest.approx(free, abs=0.01)
+    assert barred == 0 < free
+
+
 def test_it_needs_both_signs_to_learn():
     networks, signs = two_camps(np.random.default_rng(1), 4, 3)
     with pytest.raises(ValueError, match="both friendly"):

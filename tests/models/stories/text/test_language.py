@@ -2,12 +2,18 @@ import pytest
 
 from handraise_models.errors import HandraiseError
 from handraise_models.stories.text.language import check_english
-from tests.support.stories import FEUD, PLAY
+from tests.support.stories import FEUD, PLAY, TRUCE
 
 
 @pytest.mark.parametrize(
     "text",
-    [FEUD, PLAY, "Tom hit Sam.", "I hate ironing. It is a waste of time. I was tired of shirts. I find socks dull."],
+    [
+        FEUD,
+        PLAY,
+        TRUCE,
+        "Tom hit Sam.",
+        "I hate ironing. It is a waste of time. I was tired of shirts. I find socks dull.",
+    ],
 )
 def test_it_accepts_english_that_it_would_refuse_in_another_script(text):
     check_english(text, "tale.txt")

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from tests.support.stories import FEUD, needs_parser
+from tests.support.stories import FEUD, TRUCE, needs_parser
 from tests.support.story_commands import json_lines, refusal, rows, story
 
 pytestmark = needs_parser
@@ -23,12 +25,18 @@ def test_it_answers_each_named_pair_in_order(tale, tmp_path):
     found = rows("relations", tale, "--pairs", pairs)
     assert [(row["a"], row["b"]) for row in found] == asked
     assert [(row["sign"], row["found"]) for row in found] == [(-1, True), (1, True), (1, False)]
+    assert [row["clear"] for row in found] == [True, True, False]
     assert "The Bishop" in story("relations", tale, "--pairs", pairs).stderr
 
 
 def test_it_places_each_arc_in_the_text(tale):
     (friends,) = (row for row in rows("arcs", tale) if row["sign"] == 1)
     assert friends["arc"] == [{"sign": 1, "start": 0, "end": len(FEUD.strip())}]
+
+
+def test_it_says_how_far_through_a_pair_turns(tale):
+    tale.write_text(TRUCE)
+    assert re.search(r"hostile, then friendly +\d\d%", story("arcs", tale).stdout)
 
 
 def test_it_writes_a_report_but_never_over_the_story(tale, monkeypatch):

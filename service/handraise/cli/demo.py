@@ -1,6 +1,5 @@
 """The command that runs the demo."""
 
-import logging
 import tempfile
 
 import click
@@ -15,7 +14,6 @@ from handraise_worker.settings import Settings
 @port_option
 def demo(port: int) -> None:
     """Run the dashboard on an invented course, served by a small local forum. Nothing is kept afterwards."""
-    logging.disable(logging.INFO)  # Or routine jobs would push the link off the screen.
     with listening("127.0.0.1", port) as (listener, address), tempfile.TemporaryDirectory(prefix="handraise-") as home:
         # None of a real installation's settings apply, so the demo cannot touch its database or send mail.
         app = open_installation(Settings(home=home, base_url=address, private_hosts="127.0.0.1"))

@@ -46,13 +46,21 @@ def test_it_reads_a_table_however_it_was_saved(tmp_path, way):
     assert read(saved(tmp_path, "upload", SAVED[way])) == THREADS
 
 
-def test_it_reads_every_row_of_a_sheet_that_states_a_wrong_size(tmp_path):
+def altered_workbook(tmp_path, old, new):
     with zipfile.ZipFile(io.BytesIO(as_workbook(ROWS))) as workbook:
         parts = {name: workbook.read(name) for name in workbook.namelist()}
     sheet = "xl/worksheets/sheet1.xml"
-    parts[sheet] = parts[sheet].replace(b"<sheetData>", b'<dimension ref="A1:B2"/><sheetData>')
-    assert b"dimension" in parts[sheet]
-    assert read(saved(tmp_path, "posts.xlsx", zipped(parts))) == THREADS
+    assert old in parts[sheet]
+    return saved(tmp_path, "posts.xlsx", zipped(parts | {sheet: parts[sheet].replace(old, new, 1)}))
+
+
+def test_it_reads_every_row_of_a_sheet_that_states_a_wrong_size(tmp_path):
+    assert read(altered_workbook(tmp_path, b"<sheetData>", b'<dimension ref="A1:B2"/><sheetData>')) == THREADS
+
+
+def test_it_refuses_a_workbook_that_defines_xml_entities(tmp_path):
+    with pytest.raises(HandraiseError, match="the workbook is damaged"):
+        read(altered_workbook(tmp_path, b"<worksheet", b'<!DOCTYPE worksheet [<!ENTITY a "aaaa">]><worksheet'))
 
 
 def table(tmp_path, *rows, header="thread,author,date,text"):

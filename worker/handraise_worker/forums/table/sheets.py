@@ -96,6 +96,7 @@ def _has_bare_quotes(sample: str) -> bool:
 
 def _worksheets(file: File) -> Iterator[Sheet]:
     # It takes a third of a second to import, which other formats need not pay.
+    # It parses with defusedxml, which is installed for that alone: XML entities could get round the size limit.
     import openpyxl
 
     # A workbook's shared strings are held in memory.

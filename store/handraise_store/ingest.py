@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from handraise_models.threads import Post, Thread
@@ -17,7 +17,7 @@ from handraise_store.base import chunks, update_by_id
 from handraise_store.courses import Course, deadlines, get_course
 from handraise_store.outbox import drop_mail_quoting
 from handraise_store.people import forget_person, meet_authors
-from handraise_store.privacy import Erased, discreet, emptied, kept_since, untitled
+from handraise_store.privacy import Erased, discreet, emptied, forget_excerpts, kept_since, may_name, untitled
 from handraise_store.threads import Detail, StoredPost, StoredThread, load_threads, mark_changed
 
 _MAX_NAME_LENGTH = 250
@@ -95,12 +95,10 @@ def erase_author(session: Session, course_id: int, author: str) -> int:
     course = get_course(session, course_id, lock=True)
     erased, wrote_in = Erased(session, course), 0
     erased.add(session, author, [])
-    quoted = _encode(author).decode()
-    named = or_(*(column.contains(quoted, autoescape=True) for column in (StoredPost.shape, StoredPost.html)))
-    named_in = session.scalars(select(StoredPost.thread_id).filter_by(course_id=course_id).where(named).distinct())
+    named = select(StoredPost.thread_id).filter_by(course_id=course_id).where(may_name(author))
     # The oldest date leaves each thread's own `as_of` standing.
     source = Source(datetime.min.replace(tzinfo=UTC), whole=True, has_left=lambda thread, post: False)
-    for ids in chunks(named_in.all(), 100):
+    for ids in chunks(session.scalars(named.distinct()).all(), 100):
         threads = [one.thread for one in load_threads(session, course.id, ids, Detail.HTML, as_sent=True)]
         wrote_in += sum(any(post.author == author for post in thread.posts) for thread in threads)
         erased.add(session, author, threads)
@@ -170,7 +168,7 @@ class _Batch:
         update_by_id(self.session, StoredThread, self.head_updates)
         if self.changed:
             mark_changed(self.session, self.changed)
-        drop_mail_quoting(self.session, self.lost_words)
+        forget_excerpts(self.session, self.lost_words)
         self._remember_names(threads)
         return len(self.changed)
 

@@ -51,10 +51,10 @@ def latest_mail(session: Session, limit: int) -> Sequence[Mail]:
 
 
 def drop_mail_quoting(session: Session, thread_ids: Collection[int], *, unsent_too: bool = False) -> None:
-    """Deleted words must not live on in a kept digest. Mail that is on its way loses its text when it is sent."""
+    """Deleted words must not live on in a kept digest or a sent subject. Mail that is on its way is left to go."""
     for some in chunks(thread_ids):
         quoting = delete(Mail).where(Mail.id.in_(select(QuotedThread.mail_id).where(QuotedThread.thread_id.in_(some))))
-        session.execute(quoting if unsent_too else quoting.where(Mail.kept))
+        session.execute(quoting if unsent_too else quoting.where(Mail.kept | Mail.sent_at.is_not(None)))
 
 
 def purge_mail(session: Session, before: datetime) -> None:

@@ -2,24 +2,26 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from itertools import filterfalse
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, or_, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_models.threads import Post, Thread
-from handraise_store.base import Base, CourseId
+from handraise_store.base import Base, CourseId, update_by_id
 from handraise_store.courses import Course
 from handraise_store.outbox import drop_mail_quoting
-from handraise_store.threads import StoredThread
+from handraise_store.threads import StoredPost, StoredThread
 
 REMOVED_TITLE = "[removed]"
-_QUOTED_AUTHOR = re.compile(r'data-username="([^"]+)"')
-"""How Discourse credits a quote, which may come from another thread."""
+_CREDIT = re.compile(r'data-username="([^"]+)"|(?<![\w.-])([\w.-]++):</div>|\[quote="?([^]",;]+)', re.IGNORECASE)
+"""Whom a quote is from, perhaps in another thread: in Discourse's markup, in its older one, or in a `[quote]` tag."""
+_QUOTE_TAG = re.compile(r"(\[/?quote\b[^][]*\])", re.IGNORECASE)
 
 
 class Erasure(Base):
@@ -67,9 +69,10 @@ class Erased:
         for post in thread.posts:
             if post.id in theirs:
                 post = replace(emptied(post), author=None, alias=None)
-            elif theirs or any(map(self.is_author, (*post.mentions, *_QUOTED_AUTHOR.findall(post.html or "")))):
-                # Others' HTML may quote them; plain text leaves quotes out.
-                post = replace(post, html=None, mentions=tuple(filterfalse(self.is_author, post.mentions)))
+            elif theirs or any(map(self.is_author, (*post.mentions, *_credited(post)))):
+                # Others' HTML may quote them, and so may the text of a file that kept the forum's tags.
+                mentions = tuple(filterfalse(self.is_author, post.mentions))
+                post = replace(post, text=_without_quotes(post.text), html=None, mentions=mentions)
             posts.append(post)
         thread = replace(thread, posts=posts)
         return untitled(thread) if self._title_digest(thread) in self._digests else thread
@@ -85,6 +88,22 @@ class Erased:
 
     def _digest(self, name: str) -> str:
         return hashlib.sha256(f"{self._salt} {name}".encode()).hexdigest()
+
+
+def may_name(author: str) -> ColumnElement[bool]:
+    """Posts that are by this author, mention them or quote them, and perhaps a few others."""
+    quoted = msgspec.json.encode(author).decode()
+    return or_(
+        StoredPost.shape.contains(quoted, autoescape=True),
+        *(StoredPost.html.contains(credit, autoescape=True) for credit in (quoted, f"{author}:</div>")),
+        *(StoredPost.text.icontains(tag + author, autoescape=True) for tag in ("[quote=", '[quote="')),
+    )
+
+
+def forget_excerpts(session: Session, thread_ids: Collection[int]) -> None:
+    """For threads that lost words. Scoring writes their rows anew, but a page or a digest may come first."""
+    drop_mail_quoting(session, thread_ids)
+    update_by_id(session, StoredThread, [{"row_id": id, "preview": "", "reasons": []} for id in thread_ids])
 
 
 def discreet(thread: Thread) -> Thread:
@@ -121,6 +140,23 @@ def delete_some_threads(session: Session, course_id: int, last_post_before: date
     drop_mail_quoting(session, ids, unsent_too=True)
     session.execute(delete(StoredThread).where(StoredThread.id.in_(ids)))
     return bool(ids)
+
+
+def _credited(post: Post) -> list[str]:
+    quoting = (body for body in (post.html, post.text) if body and "quote" in body.lower())
+    return ["".join(names) for body in quoting for names in _CREDIT.findall(body)]
+
+
+def _without_quotes(text: str) -> str:
+    kept: list[str] = []
+    unclosed: list[int] = []
+    for index, part in enumerate(_QUOTE_TAG.split(text)):
+        kept.append(part)
+        if index % 2 and part[1] != "/":
+            unclosed.append(len(kept) - 1)
+        elif index % 2 and unclosed:
+            del kept[unclosed.pop() :]
+    return "".join(kept)
 
 
 def _discreet(post: Post) -> Post:

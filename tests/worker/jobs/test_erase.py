@@ -8,18 +8,30 @@ from msgspec.structs import replace
 from sqlalchemy import inspect, text
 
 from handraise_models.errors import HandraiseError
+from handraise_models.intervention.ranker import Explanation
 from handraise_models.progress import no_progress
-from handraise_store import authorship, ingest, jobs, people, uploads
+from handraise_store import authorship, ingest, jobs, outbox, people, uploads
 from handraise_store.accounts import User
 from handraise_worker.jobs import kinds
 from handraise_worker.jobs.digest import send_digest
 from handraise_worker.jobs.erase import delete_course, erase_student
 from handraise_worker.jobs.push import push_threads
+from handraise_worker.jobs.score import score_job
 from handraise_worker.jobs.tidy import tidy_job
-from tests.support.courses import act, add_course, add_user, listed, load, polled, run_due_jobs, stored
+from tests.support.courses import (
+    StatedScores,
+    act,
+    add_course,
+    add_user,
+    listed,
+    load,
+    polled,
+    run_due_jobs,
+    stored,
+    stored_thread,
+)
 from tests.support.threads import staff, student, thread
 
-pytestmark = pytest.mark.usefixtures("stated_scores")
 QUOTE = '<aside class="quote" data-username="zora-99"><blockquote>my xylophone broke</blockquote></aside>'
 ZORA = {"author": "zora-99", "name": "Zora Quux", "text": "my xylophone broke", "html": "<p>my xylophone broke</p>"}
 THREADS = [
@@ -29,6 +41,14 @@ THREADS = [
     thread(student(4, "ben"), student(5, **ZORA), staff(6, reply_to="5"), id=2),
     thread(student(7, "cy", html=QUOTE), student(8, "di", mentions=("zora-99",)), id=3),
 ]
+
+
+@pytest.fixture(autouse=True)
+def _reasons_that_quote(stated_scores, monkeypatch):
+    def explain(self, cuts):
+        return [Explanation(reasons=[cut.post.text], words=cut.thread.title.split()) for cut in cuts]
+
+    monkeypatch.setattr(StatedScores, "explain", explain)
 
 
 def traces(app, *words, in_files=False):
@@ -56,6 +76,45 @@ def test_it_forgets_the_words_of_a_post_that_the_forum_deleted(app):
     assert traces(app, "xylophone")
     polled(app, thread(student(1, "ben", text="0.1")))
     assert traces(app, "xylophone") == []
+
+
+def test_it_mails_no_deleted_words_while_their_thread_waits_to_be_scored_again(app):
+    course = polled(app, thread(student(1, "ben", text="0.1"), student(2, **ZORA)))
+    with app.db.write() as session:
+        ingest.erase_author(session, course.id, "zora-99")
+    keep_a_digest(app, course)
+    score_job(app, course.id, no_progress)
+    assert traces(app, "xylophone") == []
+
+
+def test_it_forgets_a_deleted_title_in_the_subject_of_a_mail_that_was_sent(app):
+    course = polled(app, THREADS[0])
+    mail = outbox.Mail(message_id="", recipient="", subject="4 students: Xylophone", created_at=app.now())
+    mail.mark_sent(app.now())
+    with app.db.write() as session:
+        outbox.add_mail(session, mail, [stored_thread(app, course).id])
+        ingest.remove_threads(session, course.id, ["1"], app.now())
+    score_job(app, course.id, no_progress)
+    assert traces(app, "xylophone") == []
+
+
+@pytest.mark.both_databases
+def test_it_erases_quotations_in_older_markup_and_keeps_the_words_around_them(app):
+    cooked = '<aside class="quote"><div class="title"><img> zora-99:</div>\n<blockquote>xylophone</blockquote></aside>'
+    raw = 'Mine [QUOTE="zora-99, post:1"]my [quote]own[/quote] xylophone[/QUOTE] too'
+    quoting = [
+        thread(student(1, **ZORA), student(2, "ben", text="[quote]my xylophone[/quote]Why? [quote]")),
+        thread(student(3, "cy", text=raw), id=2),
+        thread(student(4, "cy", text="[quote=zora-99;17]my xylophone[/quote]How?"), id=3),
+        thread(student(5, "cy", text="[quote=ben]Why?[/quote]So."), student(6, "di", text="Hm", html=cooked), id=4),
+    ]
+    course = load(app, *quoting)
+    erase_student(app, course.id, "zora-99", no_progress)
+    for _ in range(2):
+        assert traces(app, "xylophone", "zora", in_files=True) == []
+        texts = [post.text for one in stored(app, course).values() for post in one.posts]
+        assert texts == ["", "Why? [quote]", "Mine  too", "How?", "[quote=ben]Why?[/quote]So.", "Hm"]
+        load(app, *quoting)
 
 
 def test_it_never_stores_what_could_name_an_anonymous_writer(app):

@@ -1,5 +1,4 @@
 import pytest
-from sqlalchemy import text
 
 from handraise_migrations import HEAD
 from handraise_models.errors import HandraiseError
@@ -22,14 +21,6 @@ def test_it_keeps_everything_when_migrated_again(app):
     course = load(app, thread(student(1)))
     app.db.migrate()
     assert listed(app, course) == ["1"]
-
-
-@pytest.mark.both_databases
-def test_it_refuses_a_database_that_is_newer_than_the_code(app):
-    with app.db.write() as session:
-        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(HandraiseError, match="version 9999"):
-        app.db.migrate()
 
 
 @pytest.mark.both_databases

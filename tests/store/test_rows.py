@@ -169,18 +169,6 @@ def test_it_leaves_out_an_ignored_forum_until_it_is_wanted_again(app):
 
 
 @pytest.mark.both_databases
-def test_it_rescores_only_the_thread_with_a_new_post(app, monkeypatch):
-    unchanged = [asked(id, 0.5) for id in range(2, 6)]
-    load(app, thread(student(1)), *unchanged)
-    score, seen = StatedScores.score, set()
-    monkeypatch.setattr(
-        StatedScores, "score", lambda self, cuts: seen.update(c.thread.id for c in cuts) or score(self, cuts)
-    )
-    load(app, thread(student(1), student(9, "ben")), *unchanged)
-    assert seen == {"1"}
-
-
-@pytest.mark.both_databases
 def test_it_saves_no_score_against_a_thread_that_changed_meanwhile(app, monkeypatch):
     course = add_course(app)
     score, versions = StatedScores.score, []

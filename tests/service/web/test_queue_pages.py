@@ -14,7 +14,7 @@ from tests.support.web import signed_in, texts, words
 
 pytestmark = pytest.mark.usefixtures("stated_scores")
 QUEUE = "/courses/1/queue"
-HOSTILE = "<script>alert(1)</script><img src=//x.example/a>\"'{{7*7}}"
+HOSTILE = "\"'><script>alert(1)</script><img src=//x.example/a>{{7*7}}"
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, Index, exists, or_, select
+from sqlalchemy import ForeignKey, Index, exists, select
 from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
 
 from handraise_store.accounts import User
@@ -125,7 +125,7 @@ def recently_handled(
     session: Session, seats: Sequence[Seat], offset: int, limit: int
 ) -> list[tuple[Action, StoredThread]]:
     query = select(Action, StoredThread).join(StoredThread).options(joinedload(Action.user))
-    query = query.where(Action.course_id.in_([seat.course.id for seat in seats]), or_(*map(visible_from, seats)))
+    query = query.where(Action.course_id.in_([seat.course.id for seat in seats]), visible_from(*seats))
     query = query.where(Action.kind.in_(ENDS_WAITS), _STANDS, ~StoredThread.missing)
     page = query.order_by(Action.id.desc()).offset(offset).limit(limit)
     return [(action, thread) for action, thread in session.execute(page)]

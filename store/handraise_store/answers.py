@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 import msgspec
-from sqlalchemy import false, func, or_, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from handraise_models.plain import web_link
@@ -70,7 +70,7 @@ def same_question(
     waiting = select(StoredThread.id).where(
         StoredThread.id == Grouped.thread_id,
         StoredThread.place == Place.CURRENT,
-        or_(false(), *map(visible_from, seats)),
+        visible_from(*seats),
     )
     numbered = (
         select(Grouped.thread_id, Grouped.group.label("group"), age.label("age"))

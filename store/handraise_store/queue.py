@@ -1,5 +1,6 @@
 """Reading the queue: its views, filters and orders."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -21,6 +22,7 @@ from handraise_store.threads import Place, StoredThread, visible_from
 MAX_COUNT = 500
 """Counting stops here, so that a page costs the same however long the backlog is."""
 _MAX_OFFSET = 10**9
+_MOST_MERGED = 50  # Past this many courses, a query for each costs more than sorting their rows.
 
 
 class View(StrEnum):
@@ -126,7 +128,7 @@ def ranked_rows(
         return []
     # Threads that wait for nobody have no score or wait to sort by.
     order = _ORDERS[Sort.NEWEST if filter.view == View.ALL else filter.sort]
-    if len(seats) == 1 or limit is None:
+    if not 1 < len(seats) <= _MOST_MERGED or limit is None:
         candidates = _matching(session, seats, filter, now)
     else:
         # An index holds each course in order, so only each one's first rows need sorting together.
@@ -176,10 +178,8 @@ def is_archive(session: Session, seats: Sequence[Seat], now: datetime) -> bool:
 
 
 def flagged_by_course(session: Session, seats: Sequence[Seat]) -> dict[int, int]:
-    # An admin may have a thousand courses, which is more alternatives than SQLite takes.
-    whole = StoredThread.course_id.in_([seat.course.id for seat in seats if not seat.cohorts])
     flagged = select(StoredThread.course_id, func.count()).where(
-        or_(whole, *(visible_from(seat) for seat in seats if seat.cohorts)),
+        visible_from(*seats),
         StoredThread.place == Place.CURRENT,
         StoredThread.flagged_since.is_not(None),
     )
@@ -198,7 +198,10 @@ def _rows(
 
 
 def _matching(session: Session, seats: Sequence[Seat], filter: Filter, now: datetime) -> Select[int]:
-    in_view = (and_(visible_from(seat), *_view_rules(seat, filter.view, now)) for seat in seats)
+    alike = defaultdict(list)  # By all that a view's rules read of a seat.
+    for seat in seats:
+        alike[seat.course.target, seat.user, seat.membership and seat.membership.forum_author].append(seat)
+    in_view = (and_(visible_from(*group), *_view_rules(group[0], filter.view, now)) for group in alike.values())
     query = select(StoredThread.id).where(or_(false(), *in_view)).correlate(None)
     if filter.forum:
         query = query.where(StoredThread.forum == storable(filter.forum))

@@ -7,7 +7,23 @@ from enum import IntEnum, StrEnum
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, case, func, or_, select, text, update
+from sqlalchemy import (
+    ColumnElement,
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    and_,
+    case,
+    column,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    table,
+    text,
+    update,
+)
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from handraise_models.threads import Post, Thread, in_order
@@ -21,6 +37,7 @@ _thread_decoder = msgspec.json.Decoder(Thread)
 _POSTS_AT_ONCE = 4000
 _FILTERS = ("forum", "cohort")
 """An index that ends with these can be filtered without reading the table."""
+_actions = table("actions", column("thread_id"))  # Its module imports this one.
 
 
 class Stale(IntEnum):
@@ -219,11 +236,16 @@ def post_texts(session: Session, course_id: int, keys: Sequence[tuple[str, str]]
     return {(thread, post): text for thread, post, text in rows if text and (thread, post) in keys}
 
 
-def visible_from(seat: Seat) -> ColumnElement[bool]:
-    in_course = StoredThread.course_id == seat.course.id
-    if not seat.cohorts:
-        return in_course
-    return and_(in_course, or_(StoredThread.cohort.is_(None), StoredThread.cohort.in_(seat.cohorts)))
+def visible_from(*seats: Seat) -> ColumnElement[bool]:
+    # An admin may have a thousand courses, which is more alternatives than SQLite takes, so whole ones share a list.
+    whole = [seat.course.id for seat in seats if not seat.cohorts]
+    course, cohort = StoredThread.course_id, StoredThread.cohort
+    in_part = (
+        and_(course == seat.course.id, or_(cohort.is_(None), cohort.in_(seat.cohorts)))
+        for seat in seats
+        if seat.cohorts
+    )
+    return or_(course.in_(whole) if whole else false(), *in_part)
 
 
 def mark_stale(session: Session, course_id: int, why: Stale, *only: ColumnElement[bool]) -> None:
@@ -238,8 +260,13 @@ def mark_changed(session: Session, ids: Collection[int]) -> None:
 
 
 def mark_waiting_stale(session: Session, course_id: int) -> None:
-    """For a change that matters only to those who still wait, such as a new deadline or watch word."""
-    mark_stale(session, course_id, Stale.MODEL, StoredThread.place.is_not(None))
+    """For a change that matters only to those who wait, such as a new deadline or watch word.
+
+    An unlisted thread may soon be waiting too: if it is being scored, or once a mark on it is undone.
+    """
+    acted_on = exists().where(_actions.c.thread_id == StoredThread.id)
+    may_wait = StoredThread.place.is_not(None) | StoredThread.stale.is_not(None) | acted_on
+    mark_stale(session, course_id, Stale.MODEL, may_wait)
 
 
 def mark_forums_stale(session: Session, course_id: int, forums: set[str]) -> None:

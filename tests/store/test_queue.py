@@ -1,6 +1,6 @@
 import pytest
 
-from handraise_store import members, queue
+from handraise_store import actions, members, queue
 from handraise_store.courses import Course
 from handraise_store.queue import Filter, Sort, View
 from tests.support.courses import act, add_course, add_user, listed, load
@@ -95,9 +95,15 @@ def test_it_pages_through_several_courses_as_one_list(app):
         assert page(Filter(), 10**30, 2) == page(Filter(), 0, 2, seats=[]) == []
 
 
-def test_it_counts_flags_in_a_thousand_courses_and_within_cohorts(app):
-    course = load(app, waiting("a", cohort="A"), waiting("b", cohort="B"))
+def test_it_reads_a_thousand_courses_at_once_and_counts_flags_within_cohorts(app):
+    course = load(app, waiting("a", 0.4, cohort="A"), waiting("b", 0.6, cohort="B"))
     ta = add_user(app, teaches=[course], cohorts=["A"])
+    seats = [members.Seat(Course(id=id, target_hours=1 if id == course.id else 24)) for id in range(1200)]
     with app.db.read() as session:
-        assert queue.flagged_by_course(session, [members.Seat(Course(id=id)) for id in range(1200)]) == {course.id: 2}
+        for wanted in (Filter(), Filter(View.OVERDUE), Filter(search="question")):
+            rows = queue.ranked_rows(session, seats, wanted, app.now(), limit=5)
+            assert [row.thread.external_id for row in rows] == ["b", "a"]
+        assert queue.count_views(session, seats, Filter(), app.now())[View.FLAGGED] == 2
+        assert actions.recently_handled(session, seats, 0, 5) == []
+        assert queue.flagged_by_course(session, seats) == {course.id: 2}
         assert queue.flagged_by_course(session, members.seats(session, ta)) == {course.id: 1}

@@ -6,38 +6,54 @@ import numpy as np
 
 from benchmarks.stories.rows import Row, records, stories
 from handraise_models.stories.narrative.descriptors import RelationshipDescriptors
-from handraise_models.stories.narrative.spans import find_relationships
+from handraise_models.stories.narrative.spans import Relationship, find_relationships
 from handraise_models.stories.narrative.words import known_numbers, numbered
 from handraise_models.stories.relationships.hmm import GaussianHMM
 from handraise_models.stories.relationships.states import state_words
-from handraise_models.stories.vectors import bags
+from handraise_models.stories.vectors import bags, unit_rows
 
 WORDS = 10
+SEEDS = range(3)
+MEASURES = ("NPMI of nearest words", "NPMI of most typical words", "cosine of a span and its rebuilding")
 
 
 def coherence() -> Iterator[Row]:
-    """Both learn from three books in four, and their words' NPMI is counted in the spans of the others."""
+    """All learn from three books in four, and are measured in the spans of the others."""
     books = [find_relationships(story) for story in stories(records("books"))]
     training = [pair for number, book in enumerate(books) if number % 4 for pair in book]
-    held_out = sorted({tuple(span) for book in books[::4] for pair in book for span in pair.spans})
-    network = RelationshipDescriptors().fit(training)
-    count = network.n_descriptors
-    sequences = np.split(network.span_vectors(training), np.cumsum([len(pair.spans) for pair in training])[:-1])
-    hmm = GaussianHMM(count, variance=None).fit(sequences)
+    held_out = [pair for book in books[::4] for pair in book]
+    runs = np.array([_measures(training, held_out, seed) for seed in SEEDS])
+    for measure, means, spreads in zip(MEASURES, runs.mean(axis=0).T, runs.std(axis=0).T, strict=True):
+        trained, untrained, hmm = (f"{mean:.3f} ± {spread:.3f}" for mean, spread in zip(means, spreads, strict=True))
+        baseline = f"{hmm} Gaussian HMM; {untrained} the untrained start"
+        yield Row("Descriptors, books", measure, trained, baseline, target="above HMM" if "NPMI" in measure else "")
 
-    known = set(network.words_)
-    spans = [[[word for word in span if word in known] for span in pair.spans] for pair in training]
-    namings = {
-        "nearest words": (network.descriptor_words(WORDS), network.describe(hmm.means_, WORDS)),
-        "most typical words": tuple(
-            state_words(paths, spans, count, WORDS) for paths in (network.predict(training), hmm.predict(sequences))
-        ),
-    }
-    for naming, (ours, theirs) in namings.items():
-        baseline = f"{npmi(theirs, held_out):.3f} Gaussian HMM"
-        yield Row(
-            "Descriptors, books", f"NPMI of {naming}", f"{npmi(ours, held_out):.3f}", baseline, target="above HMM"
-        )
+
+def _measures(training: Sequence[Relationship], held_out: Sequence[Relationship], seed: int) -> list[list[float]]:
+    """MEASURES of the network, of its k-means start alone, and of the HMM."""
+    trained = RelationshipDescriptors(random_state=seed).fit(training)
+    untrained = RelationshipDescriptors(n_epochs=0, random_state=seed).fit(training)
+    count, known = trained.n_descriptors, set(trained.words_)
+    words = [[[word for word in span if word in known] for span in pair.spans] for pair in training]
+    unseen_words = sorted({tuple(span) for pair in held_out for span in pair.spans})
+    sequences, unseen = (
+        np.split(trained.span_vectors(pairs), np.cumsum([len(pair.spans) for pair in pairs])[:-1])
+        for pairs in (training, held_out)
+    )
+    hmm = GaussianHMM(count, variance=None, random_state=seed).fit(sequences)
+
+    def measured(directions: np.ndarray, paths: Sequence[np.ndarray], mixtures: np.ndarray) -> list[float]:
+        return [
+            npmi(trained.describe(directions, WORDS), unseen_words),
+            npmi(state_words(paths, words, count, WORDS), unseen_words),
+            (unit_rows(mixtures @ directions) * np.vstack(unseen)).sum(axis=1).mean(),
+        ]
+
+    networks = [
+        measured(each.dictionary_, each.predict(training), np.vstack(each.transform(held_out)))
+        for each in (trained, untrained)
+    ]
+    return [*networks, measured(hmm.means_, hmm.predict(sequences), np.eye(count)[np.concatenate(hmm.predict(unseen))])]
 
 
 def npmi(topics: Sequence[Sequence[str]], spans: Sequence[Sequence[str]]) -> float:

@@ -9,6 +9,7 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
+from sklearn.pipeline import make_pipeline
 
 from benchmarks.stories.rows import Row, records, stories
 from handraise_models.stories.narrative.personas import Personas
@@ -21,39 +22,35 @@ SHUFFLES = 50
 
 
 def tropes() -> Iterator[Row]:
-    """Learns from the films that have no labelled character."""
+    """No label is ever learned from. The second row reads the scored characters' words, as the command would."""
     labelled = records("film-tropes")
-    films = {row["film"] for row in labelled}
-    training: list[Portrait] = []
-    held_out: list[Portrait] = []
+    portraits: list[Portrait] = []
     places, labels = [], []
     for story in stories(records("film-plots")):
-        portraits = find_portraits(story)
-        if story.id not in films:
-            training += portraits.values()
-            continue
-        held_out += portraits.values()
+        found, first = find_portraits(story), len(portraits)
+        portraits += found.values()
         for row in (row for row in labelled if row["film"] == story.id):
-            portrait = _portrait_of(row["names"], story, portraits)
-            if portrait not in held_out:
-                held_out.append(portrait)
-            places.append(held_out.index(portrait))
+            portrait = _portrait_of(row["names"], story, found)
+            if portrait not in portraits[first:]:
+                portraits.append(portrait)
+            places.append(portraits.index(portrait, first))
             labels.append(row["trope"])
 
-    tfidf = TfidfVectorizer(analyzer=lambda portrait: [word for _, word in portrait.words], min_df=2, sublinear_tf=True)
-    known, unknown = tfidf.fit_transform(training), tfidf.transform(held_out)[places]
-    clustered = np.mean(
-        [purity(labels, KMeans(N_PERSONAS, random_state=seed).fit(known).predict(unknown)) for seed in SEEDS]
-    )
-    rng = np.random.default_rng(0)
-    runs = [Personas(N_PERSONAS, random_state=seed).fit(training).predict(held_out)[places] for seed in SEEDS]
-    found = [purity(labels, personas) for personas in runs]
-    chance = np.mean([purity(labels, rng.permutation(personas)) for personas in runs for _ in range(SHUFFLES)])
-    result, baseline = (
-        f"{np.mean(found):.3f} ± {np.std(found):.3f}",
-        f"{chance:.3f} shuffled; {clustered:.3f} TF-IDF clusters",
-    )
-    yield Row("Personas, film tropes", "purity", result, baseline, target="0.36")
+    def purities(runs: Sequence[np.ndarray]) -> str:
+        """Beside each clustering's own shuffle, since purity also rises with how evenly it spreads the characters."""
+        rng = np.random.default_rng(0)
+        found = [purity(labels, clusters) for clusters in runs]
+        chance = np.mean([purity(labels, rng.permutation(clusters)) for clusters in runs for _ in range(SHUFFLES)])
+        return f"{np.mean(found):.3f} ± {np.std(found):.3f} ({chance:.3f} shuffled)"
+
+    films = {row["film"] for row in labelled}
+    others = [portrait for portrait in portraits if portrait.story not in films]
+    scored = [portraits[place] for place in places]
+    for name, training, baseline_training in (("the other films", others, others), ("all films", portraits, scored)):
+        personas = [Personas(N_PERSONAS, random_state=seed).fit(training).predict(portraits)[places] for seed in SEEDS]
+        baseline = purities([_tfidf_clusters(baseline_training, scored, seed) for seed in SEEDS])
+        task = f"Personas, film tropes, learned from {name}"
+        yield Row(task, "purity", purities(personas), f"{baseline} TF-IDF clusters", target="0.36")
 
 
 def authors() -> Iterator[Row]:
@@ -75,6 +72,11 @@ def authors() -> Iterator[Row]:
 
 def purity(labels: Sequence[str], clusters: Sequence[int]) -> float:
     return float(contingency_matrix(labels, clusters).max(axis=0).sum() / len(labels))
+
+
+def _tfidf_clusters(training: Sequence[Portrait], scored: Sequence[Portrait], seed: int) -> np.ndarray:
+    tfidf = TfidfVectorizer(analyzer=lambda portrait: [word for _, word in portrait.words], min_df=2, sublinear_tf=True)
+    return make_pipeline(tfidf, KMeans(N_PERSONAS, random_state=seed)).fit(training).predict(scored)
 
 
 def _portrait_of(names: Sequence[str], story: Story, portraits: dict[int, Portrait]) -> Portrait:

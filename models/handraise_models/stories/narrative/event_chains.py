@@ -185,7 +185,6 @@ def _partial_order(followed: Floats) -> tuple[list[int], list[tuple[int, int]]]:
     order = np.argsort(-clarity.sum(axis=1), kind="stable")
     # Only arrows that agree with the overall order are kept, so there can be no cycle.
     direct = np.triu(clarity[np.ix_(order, order)] > _CLEAR_ORDER)
-    reachable = np.linalg.matrix_power(direct | np.eye(len(order), dtype=bool), len(order)) & ~np.eye(
-        len(order), dtype=bool
-    )
+    itself = np.eye(len(order), dtype=bool)
+    reachable = np.linalg.matrix_power(direct | itself, len(order)) & ~itself
     return order.tolist(), [(int(a), int(b)) for a, b in np.argwhere(direct & ~(direct @ reachable))]

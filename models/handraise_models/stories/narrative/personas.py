@@ -3,6 +3,7 @@
     P(word class | role, author, persona) ∝ exp(background + author's effect + persona's effect)
 
 The effects have an L1 penalty. Training alternates between sampling each character's persona and refitting them.
+Unlike the paper's, a persona also has its own odds of each gender.
 """
 
 from collections import Counter
@@ -15,12 +16,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import Progress, no_progress
 from handraise_models.stories.estimator import StoryEstimator
 from handraise_models.stories.narrative.portraits import ROLES, Portrait
 from handraise_models.stories.narrative.words import cluster, commonest, numbered
+from handraise_models.stories.text.story import Gender
 from handraise_models.stories.vectors import bags, embed, unit_rows
 
 Floats = NDArray[np.floating]
@@ -30,7 +33,11 @@ _VOCABULARY = 10_000
 _FEWEST_USES = 2
 _MOST_WORDS = 100  # A leading character counts as this many words, or would take a persona for themselves.
 _DIMENSIONS = 128
-_MAIN_AXES = 30
+_TOPICS = 40
+_GENDER_WORDS = 3  # A character's gender counts as this many words.
+_GENDER_START = 1.2  # Its weight in the first clusters, where a character's own topics have 1.
+# With fewer stories to a persona, the setting and a story's topics count for less, or each persona would be one story.
+_ENOUGH_STORIES = 20
 _REFITS = 3
 _SWEEPS = 20
 _WORDS_KEPT = 10
@@ -39,8 +46,8 @@ _WORDS_KEPT = 10
 class Personas(StoryEstimator):
     """`sparsity` weighs the L1 penalty. A low `concentration` expects a story's characters to share few personas.
 
-    `setting_weight` is what a word of the setting counts for. At 0 the model is the paper's; at 1, personas are nearly
-    genres, and most of a story's cast share one.
+    `setting_weight` is the most that a word of the setting counts for. At 0 only the paper's four roles are read; at 1,
+    personas are nearly genres, and most of a story's cast share one.
     """
 
     def __init__(
@@ -66,8 +73,10 @@ class Personas(StoryEstimator):
     def fit(self, portraits: Sequence[Portrait], progress: Progress = no_progress) -> Self:
         rng = np.random.default_rng(self.random_state)
         self._learn_word_classes(portraits, rng)
+        self.breadth_ = min(1.0, len({each.story for each in portraits}) / (_ENOUGH_STORIES * self.n_personas))
         self.authors_ = sorted({portrait.author for portrait in portraits} - {""}) if self.author_effects else []
         counts, authors, stories = self._counts(portraits), self._authors(portraits), _stories(portraits)
+        genders = _genders(portraits)
         shape = (len(ROLES), counts.shape[1] // len(ROLES))
         self.background_ = np.log(counts.sum(axis=0).reshape(shape) + 1 / shape[1])
         self.author_effects_ = np.zeros((len(self.authors_) + 1, *shape))
@@ -75,7 +84,8 @@ class Personas(StoryEstimator):
         personas = self._first_personas(portraits, rng)
         for done in range(1, self.n_iterations + 1):
             self._refit_effects(counts, authors, personas)
-            shares = self._gibbs_sweep(self._log_likelihoods(counts, authors), stories, personas, rng)
+            self.gender_shares_ = normalize(_indicators(personas, self.n_personas).T @ genders + 1, norm="l1")
+            shares = self._gibbs_sweep(self._log_likelihoods(counts, authors, genders), stories, personas, rng)
             progress("Learning personas", done, self.n_iterations)
         self._learn_typical_words(portraits, shares)
         return self
@@ -83,8 +93,8 @@ class Personas(StoryEstimator):
     def predict_proba(self, portraits: Sequence[Portrait]) -> Floats:
         """The chance of each persona, averaged over Gibbs sweeps. An unseen author has no effect."""
         rng = np.random.default_rng(self.random_state)
-        scores, stories = self._log_likelihoods(self._counts(portraits), self._authors(portraits)), _stories(portraits)
-        personas = scores.argmax(axis=1)
+        scores = self._log_likelihoods(self._counts(portraits), self._authors(portraits), _genders(portraits))
+        stories, personas = _stories(portraits), scores.argmax(axis=1)
         sweeps = [self._gibbs_sweep(scores, stories, personas, rng) for _ in range(_SWEEPS)]
         return np.asarray(np.mean(sweeps, axis=0))
 
@@ -103,21 +113,21 @@ class Personas(StoryEstimator):
         self.word_classes_ = cluster(embed(self.words_, _DIMENSIONS), weights, self.n_word_classes, rng)
 
     def _first_personas(self, portraits: Sequence[Portrait], rng: np.random.Generator) -> Indexes:
-        """Clusters by words' vectors, less the author's mean. From a random start, sampling settles on accidents."""
-        counts = self._word_counts(portraits)
-        rarity = np.log((1 + len(portraits)) / (1 + counts.sign().sum(axis=0)))
-        meanings = unit_rows((counts * rarity) @ np.tile(embed(self.words_, _DIMENSIONS), (len(ROLES), 1)))
+        """Clusters by gender and by topics less the author's. From a random start, sampling settles on accidents."""
+        words = self._word_counts(portraits) @ sparse.vstack([sparse.eye_array(len(self.words_))] * len(ROLES))
+        by_story = _indicators(stories := _stories(portraits), stories.max() + 1)
+        topics = np.hstack([_topics(words), self.breadth_ * by_story @ _topics(by_story.T @ words)])
         by_author = _indicators(self._authors(portraits), len(self.authors_) + 1)
-        meanings -= by_author @ (by_author.T @ meanings / np.maximum(1, by_author.sum(axis=0))[:, None])
-        axes = np.linalg.eigh(meanings.T @ meanings).eigenvectors[:, -_MAIN_AXES:]
-        return cluster(unit_rows(meanings @ axes), 1 + counts.sum(axis=1), self.n_personas, rng)
+        topics -= by_author @ (normalize(by_author.T, norm="l1") @ topics)
+        points = np.hstack([topics, _GENDER_START * _genders(portraits)[:, 1:]])
+        return cluster(points, 1 + words.sum(axis=1), self.n_personas, rng)
 
     def _word_counts(self, portraits: Sequence[Portrait]) -> sparse.csr_array:
         """A column for each role and word. Repeats are damped, since a word that comes once tends to come again."""
         columns = {pair: number for number, pair in enumerate(product(ROLES, self.words_))}
         counts = bags([[columns[pair] for pair in each.words if pair in columns] for each in portraits], len(columns))
-        weights = np.where(np.array(ROLES) == "setting", self.setting_weight, 1).repeat(len(self.words_))
-        counts.data = (1 + np.log(counts.data)) * weights[counts.indices]
+        weights = np.where(np.array(ROLES) == "setting", self.breadth_ * self.setting_weight, 1)
+        counts.data = (1 + np.log(counts.data)) * weights[counts.indices // len(self.words_)]
         return sparse.csr_array(counts * (_MOST_WORDS / np.maximum(counts.sum(axis=1), _MOST_WORDS))[:, None])
 
     def _class_of_column(self) -> Indexes:
@@ -139,10 +149,11 @@ class Personas(StoryEstimator):
         by_persona = np.exp(self.persona_effects_).swapaxes(0, 1)
         return by_author, by_persona, by_author @ by_persona.mT
 
-    def _log_likelihoods(self, counts: sparse.csr_array, authors: Indexes) -> Floats:
-        """Of each character's words under each persona, less the terms that no persona changes."""
+    def _log_likelihoods(self, counts: sparse.csr_array, authors: Indexes, genders: Floats) -> Floats:
+        """Of each character's words and gender under each persona, less the terms that no persona changes."""
         normalisers = np.log(self._factors()[2])[:, authors]
         effects: Floats = counts @ self.persona_effects_.reshape(self.n_personas, -1).T
+        effects += _GENDER_WORDS * genders @ np.log(self.gender_shares_).T
         return np.asarray(effects - np.einsum("cr,rcp->cp", _role_totals(counts), normalisers))
 
     def _refit_effects(self, counts: sparse.csr_array, authors: Indexes, personas: Indexes) -> None:
@@ -196,6 +207,18 @@ def _shrunk_log_ratio(observed: Floats, expected: Floats, penalty: float) -> Flo
     """The x that maximises observed * x - expected * exp(x) - penalty * |x|."""
     fitted = np.clip(expected, observed - penalty, observed + penalty)
     return np.log(np.divide(fitted, expected, out=np.ones_like(expected), where=expected > 0))
+
+
+def _topics(counts: sparse.csr_array) -> Floats:
+    """Latent semantic analysis: each row on the main axes of the rows' TF-IDF."""
+    rarity = np.log((1 + counts.shape[0]) / (1 + counts.sign().sum(axis=0)))
+    axes, lengths, _ = randomized_svd(normalize(counts.log1p() * rarity), _TOPICS, random_state=0)
+    return unit_rows(axes * lengths - (axes * lengths).mean(axis=0))
+
+
+def _genders(portraits: Sequence[Portrait]) -> Floats:
+    """A column for male and one for female. An unknown gender has neither, so it favours no persona."""
+    return np.equal.outer([each.gender for each in portraits], [Gender.MALE, Gender.FEMALE]).astype(float)
 
 
 def _indicators(columns: Indexes, width: int) -> sparse.csr_array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handraise_models.stories.narrative.words import is_content
-from handraise_models.stories.text.story import Story
+from handraise_models.stories.text.story import Gender, Story
 
 # The paper's four, and the other nouns and adjectives of the sentences that mention a character.
 ROLES = ("agent", "patient", "possessive", "predicative", "setting")
@@ -20,6 +20,7 @@ class Portrait:
     author: str
     name: str
     words: Sequence[tuple[str, str]]
+    gender: Gender = Gender.UNKNOWN
 
 
 def find_portraits(story: Story) -> dict[int, Portrait]:
@@ -47,6 +48,7 @@ def find_portraits(story: Story) -> dict[int, Portrait]:
             story.author,
             story.characters[character].name,
             [(role, parse.lemmas[token]) for role, token in tokens[character] if is_content(parse, token)],
+            story.characters[character].gender,
         )
         for character in described
     }

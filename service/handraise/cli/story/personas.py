@@ -61,7 +61,8 @@ def personas(
         print_json({"persona": number, "words": words} for number, words in enumerate(model.persona_words_))
         print_json(cast)
         return
-    shown = ([", ".join(words[role][:_WORDS_SHOWN]) for role in ROLES] for words in model.persona_words_)
-    print_table(["Persona", *map(str.capitalize, ROLES)], ((number, *words) for number, words in enumerate(shown)))
+    roles = [role for role in ROLES if any(words[role] for words in model.persona_words_)]
+    shown = ([", ".join(words[role][:_WORDS_SHOWN]) for role in roles] for words in model.persona_words_)
+    print_table(["Persona", *map(str.capitalize, roles)], ((number, *words) for number, words in enumerate(shown)))
     click.echo()
     print_table(["Story", "Character", "Persona", "Probability"], (list(row.values()) for row in cast))

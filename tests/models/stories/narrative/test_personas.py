@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
@@ -6,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from handraise_models.errors import HandraiseError
 from handraise_models.stories.narrative.personas import Personas, _shrunk_log_ratio
 from handraise_models.stories.narrative.portraits import Portrait, find_portraits
+from handraise_models.stories.text.story import Gender
 from tests.support.narratives import drawn, read
 from tests.support.stories import needs_parser
 
@@ -64,6 +67,27 @@ def test_it_names_each_persona_by_its_own_words_in_their_roles(model):
         assert {role: set(words) for role, words in kind.items()} in found
 
 
+def test_a_persona_learns_its_gender_and_draws_a_wordless_character_of_that_gender():
+    portraits, types = planted(0, habit_words=2)
+    genders = [Gender.FEMALE if kind == 1 else Gender.MALE for kind in types]
+    portraits = [replace(each, gender=gender) for each, gender in zip(portraits, genders, strict=True)]
+    model = Personas(len(TYPES), n_iterations=10).fit(portraits)
+    woman, unknown = model.predict_proba([Portrait(f"{g}", "", "", [], g) for g in (Gender.FEMALE, Gender.UNKNOWN)])
+    assert woman[model.predict(portraits)[types.index(1)]] > 0.9
+    assert unknown == pytest.approx(1 / len(TYPES))
+
+
+def test_in_a_few_stories_personas_are_types_and_not_the_stories_settings():
+    rng = np.random.default_rng(0)
+    scenes = [["ship", "sail", "wave", "deck"], ["forest", "oak", "moss", "deer"], ["desert", "sand", "camel", "dune"]]
+    portraits, types = planted(0, habit_words=0)
+    portraits = [
+        Portrait(str(n % 3), "", each.name, [*each.words, *(("setting", w) for w in drawn(rng, scenes[n % 3], 60))])
+        for n, each in enumerate(portraits)
+    ]
+    assert adjusted_rand_score(types, Personas(len(TYPES), n_iterations=15).fit(portraits).predict(portraits)) > 0.9
+
+
 def test_the_penalty_zeroes_effects():
     portraits, _ = planted(0, habit_words=2)
     weak, strong = (Personas(3, sparsity=each, n_iterations=5).fit(portraits).persona_effects_ for each in (0.01, 1000))
@@ -92,7 +116,7 @@ def test_it_refuses_fewer_characters_than_personas():
 def test_it_reads_words_in_their_roles():
     (story,) = read("Mary was brave. She drew her sword. Then Tom thanked her.")
     (portrait,) = find_portraits(story).values()
-    assert portrait.name == "Mary"
+    assert (portrait.name, portrait.gender) == ("Mary", Gender.FEMALE)
     assert set(portrait.words) == {
         ("predicative", "brave"),
         ("agent", "draw"),

@@ -172,6 +172,6 @@ def _edited(parse: Parse, tokens: range, edits: Mapping[range, str]) -> str:
         if parse.offsets[span.start] >= position:
             pieces += [parse.text[position : parse.offsets[span.start]]]
             pieces += [wording[0].upper() + wording[1:] if span.start == first_word else wording]
-            position = parse.offsets[span[-1]] + len(parse.words[span[-1]])
-    pieces.append(parse.text[position : parse.offsets[tokens[-1]] + len(parse.words[tokens[-1]])])
+            position = parse.end_of(span[-1])
+    pieces.append(parse.text[position : parse.end_of(tokens[-1])])
     return _GAP_BEFORE_PUNCTUATION.sub("", " ".join("".join(pieces).split()))

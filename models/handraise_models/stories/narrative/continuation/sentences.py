@@ -42,9 +42,7 @@ class Choice:
 
 def read_sentence(parse: Parse, tokens: range) -> Sentence:
     root = next((token for token in tokens if parse.heads[token] == token), None)
-    subject = None if root is None else parse.child(root, "nsubj", "nsubjpass", "expl")
-    finite = None if root is None else parse.child(root, "aux", "auxpass") or root
-    words = ["NAME" if parse.pos[token] == "PROPN" else parse.lowered[token] for token in tokens]
+    words = [_word(parse, token) for token in tokens]
     return Sentence(
         text=parse.quote(tokens),
         words=words,
@@ -56,12 +54,8 @@ def read_sentence(parse: Parse, tokens: range) -> Sentence:
         forms={
             parse.lemmas[token]: _form(parse, token) for token in reversed(tokens) if parse.tags[token].startswith("NN")
         },
-        subject=ABSENT
-        if subject is None
-        else "NOUN"
-        if parse.pos[subject] == "NOUN"
-        else words[subject - tokens.start],
-        tense=ABSENT if finite is None else parse.tags[finite],
+        subject=ABSENT if root is None else _subject(parse, root),
+        tense=ABSENT if root is None else _tense(parse, root),
         mood=tanh(sum(_feeling(parse, token) for token in tokens)),
         denies=not _DENIALS.isdisjoint(words),
     )
@@ -69,6 +63,22 @@ def read_sentence(parse: Parse, tokens: range) -> Sentence:
 
 def read_sentences(parse: Parse) -> list[Sentence]:
     return [read_sentence(parse, tokens) for tokens in parse.sentences]
+
+
+def _word(parse: Parse, token: int) -> str:
+    return "NAME" if parse.pos[token] == "PROPN" else parse.lowered[token]
+
+
+def _subject(parse: Parse, verb: int) -> str:
+    subject = parse.child(verb, "nsubj", "nsubjpass", "expl")
+    if subject is None:
+        return ABSENT
+    return "NOUN" if parse.pos[subject] == "NOUN" else _word(parse, subject)
+
+
+def _tense(parse: Parse, verb: int) -> str:
+    auxiliary = parse.child(verb, "aux", "auxpass")
+    return parse.tags[verb if auxiliary is None else auxiliary]
 
 
 def _roles(parse: Parse, entities: dict[int, str]) -> dict[str, str]:

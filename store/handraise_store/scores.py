@@ -95,13 +95,15 @@ def scores_of(session: Session, thread_ids: Collection[int]) -> dict[int, PostSc
 
 
 def bases(session: Session, thread_ids: Collection[int]) -> dict[int, int]:
-    query = select(Score.post_id, Score.basis).where(Score.thread_id.in_(thread_ids))
+    """Leaves out the posts that could not be scored, so that they are tried again."""
+    query = select(Score.post_id, Score.basis).where(Score.thread_id.in_(thread_ids), Score.score.is_not(None))
     return dict(iter(session.connection().execute(query)))
 
 
 def keep_only(session: Session, thread_ids: Collection[int], post_ids: set[int]) -> None:
     """Delete the scores of these threads' other posts."""
-    for lapsed in chunks(bases(session, thread_ids).keys() - post_ids):
+    stored = session.connection().scalars(select(Score.post_id).where(Score.thread_id.in_(thread_ids)))
+    for lapsed in chunks(set(stored) - post_ids):
         session.execute(delete(Score).where(Score.post_id.in_(lapsed)))
 
 

@@ -6,8 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from handraise_models.intervention.windows import LATEST
-from handraise_store import models, scores, threads
-from tests.support.courses import StatedScores, add_course, polled, stored_thread
+from handraise_models.progress import no_progress
+from handraise_store import courses, models, scores, threads, work
+from handraise_worker.jobs.score import score_job
+from tests.support.courses import StatedScores, act, add_course, add_user, polled, stored_thread
 from tests.support.histories import ORDINARY
 from tests.support.threads import NOON, staff, student, thread
 
@@ -45,7 +47,7 @@ def results(app, course):
         (one,) = threads.load_threads(session, course.id, [stored_thread(app, course).id], threads.Detail.SHAPE)
         saved = scores.scores_of(session, [one.id])
     return {
-        post: (round(saved[id].score, 5), saved[id].reasons, saved[id].watch_word)
+        post: (round(saved[id].score, 5), saved[id].reasons, saved[id].words, saved[id].watch_word)
         for post, id in one.post_ids.items()
         if id in saved
     }
@@ -88,3 +90,43 @@ def test_it_scores_every_post_when_a_new_model_and_a_new_post_come_together(app,
         models.use_model(session, course.id, model.id)
     polled(app, thread(student(1), student(2, "ben")))
     assert scored == ["1", "1", "2"]
+
+
+def test_it_tries_a_post_that_broke_the_model_again_when_its_thread_changes(app, stated_scores):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(StatedScores, "score", lambda self, cuts: 1 / 0)
+        polled(app, thread(student(1, text="0.3")))
+    course = polled(app, thread(student(1, text="0.3"), student(2, "ben", text="0.2")))
+    assert stored_thread(app, course).score == 0.3
+
+
+def watch(app, course, *words):
+    with app.db.write() as session:
+        courses.get_course(session, course.id).watch_words = list(words)
+        threads.mark_waiting_stale(session, course.id)
+
+
+@pytest.mark.both_databases
+def test_a_thread_whose_mark_is_undone_has_the_watch_words_of_today(app, stated_scores):
+    add_course(app, watch_words=["quiz"])
+    course = polled(app, thread(student(1, text="A refund for the quiz")))
+    user = add_user(app, teaches=[course])
+    handled = act(app, user, course, "handled")
+    watch(app, course, "refund")
+    score_job(app, course.id, no_progress)
+    with app.db.write() as session:
+        work.undo(session, user, [handled.id], app.now())
+    assert stored_thread(app, course).reasons[0] == "Says “refund”"
+
+
+def test_a_watch_word_reaches_a_thread_that_is_being_scored_for_the_first_time(app, stated_scores, monkeypatch):
+    course, score = add_course(app), StatedScores.score
+
+    def add_it_meanwhile(self, cuts):
+        monkeypatch.setattr(StatedScores, "score", score)
+        watch(app, course, "refund")
+        return score(self, cuts)
+
+    monkeypatch.setattr(StatedScores, "score", add_it_meanwhile)
+    polled(app, thread(student(1, text="A refund")))
+    assert stored_thread(app, course).reasons[0] == "Says “refund”"

@@ -40,7 +40,8 @@ def test_personas_follow_the_parts_that_characters_play(folder, tmp_path):
     assert robber == persona_of["trial1", "Peter"] != persona_of["wedding0", "Tom"]
     assert "rob" in found[robber]["words"]["agent"]
     assert rows("personas", folder, "--model-file", tmp_path / "model") == found
-    assert "Predicative" in story("personas", folder, "--model-file", tmp_path / "model").stdout
+    table = story("personas", folder, "--model-file", tmp_path / "model").stdout
+    assert table.splitlines()[0].split() == ["Persona", "Agent", "Patient"]  # The other roles have no words.
 
 
 def test_chains_are_listed_drawn_and_saved(folder, tmp_path):

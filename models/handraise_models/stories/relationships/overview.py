@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from handraise_models.errors import HandraiseError
 from handraise_models.stories.relationships.changes import Segment, arcs_of
-from handraise_models.stories.relationships.pairs import Pair, describe_pairs
-from handraise_models.stories.relationships.parties import Directory
+from handraise_models.stories.relationships.pairs import Pair, describe_pairs, main_pairs
+from handraise_models.stories.relationships.parties import LEADING_PARTS, Directory, Party
 from handraise_models.stories.relationships.signs import FRIENDLY, HOSTILE, is_clear, margins_of, sign_of
+from handraise_models.stories.text.coreference import SHORT_STORY
 from handraise_models.stories.text.story import Story
 
 IN_WORDS = {FRIENDLY: "friendly", HOSTILE: "hostile"}
+_ANYONE = frozenset("man men woman women boy girl child lady gentleman fellow person narrator".split())
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Relationship:
 def find_pairs(story: Story, names: Sequence[tuple[str, str]] | None = None) -> list[Pair]:
     """The named pairs, or else the main ones."""
     if names is None:
-        if not (pairs := describe_pairs(story)):
+        main = [(a, b) for a, b in main_pairs(story) if not (_is_passing(story, a) or _is_passing(story, b))]
+        if not (pairs := describe_pairs(story, main)):
             problem = "no two characters who share a sentence" if story.cast else "no characters"
             raise HandraiseError(
                 f"Found {problem} in {story.title or 'the text'}, so there is no relationship to read."
@@ -59,6 +62,12 @@ def find_pairs(story: Story, names: Sequence[tuple[str, str]] | None = None) -> 
             f"Found no characters in {story.title or 'the text'}, so there is no relationship to read."
         )
     return describe_pairs(story, parties)
+
+
+def _is_passing(story: Story, party: Party) -> bool:
+    """Outside a novel's leading parts, "the man" is many people, and "the narrator" is a stray "I"."""
+    is_anyone = party.name.split()[-1] in _ANYONE
+    return is_anyone and min(party.characters) >= LEADING_PARTS and len(story.parse) > SHORT_STORY
 
 
 def relationships(story: Story, names: Sequence[tuple[str, str]] | None = None) -> list[Relationship]:

@@ -1,6 +1,7 @@
 """One self-contained HTML page about a story: its signed network, each main pair's arc, and the sentences behind it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from math import cos, pi, sin, sqrt
 from typing import NamedTuple
@@ -39,7 +40,8 @@ class _Stretch(NamedTuple):
 
 
 def render_report(story: Story) -> str:
-    found, index = relationships(story), StoryIndex(story)
+    index, guessed = StoryIndex(story), relationships(story)
+    found = [_as_shown(index, relationship) for relationship in guessed]
     order = _seating(found)
     angles = {who: 2 * pi * seat / len(order) - pi / 2 for seat, who in enumerate(order)}
     places = {who: (round(RADIUS * cos(angle)), round(RADIUS * sin(angle))) for who, angle in angles.items()}
@@ -55,6 +57,7 @@ def render_report(story: Story) -> str:
             "names": f"{r.pair.a.name} and {r.pair.b.name}",
             "ending": r.verdicts[-1],
             "summary": r.summary,
+            "may_turn": guess.changes and not r.changes,
             "shared": len(r.pair.interactions),
             "ends": [places[who] for who in _ends(r)],
             "width": round(1 + 7 * len(r.pair.interactions) / most_shared, 1),
@@ -62,9 +65,17 @@ def render_report(story: Story) -> str:
             "stretches": _stretches(story, r),
             "quotations": _quotations(index, r),
         }
-        for r in found
+        for r, guess in zip(found, guessed, strict=True)
     ]
     return templates.get_template("story_report.html").render(story=story, nodes=nodes, pairs=pairs, slices=SLICES)
+
+
+def _as_shown(index: StoryIndex, relationship: Relationship) -> Relationship:
+    """Most turns that cannot be quoted on both sides are false, so the page takes such a pair as steady."""
+    pair = relationship.pair
+    shown = {segment.sign for segment in relationship.arc if telling_sentences(index, pair, segment, 1)}
+    steady = [Segment(relationship.sign, range(len(pair.interactions)))]
+    return relationship if len(shown) > 1 else replace(relationship, arc=steady)
 
 
 def _ends(relationship: Relationship) -> tuple[int, int]:

@@ -25,6 +25,14 @@ def test_it_answers_every_named_pair_alike_in_either_order():
     assert [(r.sign, r.pair.is_in_text) for r in found] == [(-1, True), (-1, True), (1, False), (1, False)]
 
 
+def test_it_leaves_a_nameless_extra_out_of_a_long_storys_main_pairs(monkeypatch):
+    story = story_of("A girl saw Alice. The girl followed Alice. The girl left.\n\n" + FEUD)
+    short = {party.name for r in relationships(story) for party in (r.pair.a, r.pair.b)}
+    monkeypatch.setattr("handraise_models.stories.relationships.overview.SHORT_STORY", 100)
+    long = {party.name for r in relationships(story) for party in (r.pair.a, r.pair.b)}
+    assert short - long == {"the girl"}
+
+
 def test_it_finds_where_foes_become_friends():
     (found,) = relationships(story_of(TRUCE))
     assert found.summary == "hostile, then friendly"

@@ -27,6 +27,12 @@ def test_it_draws_a_pair_that_changes_as_it_ends():
     assert [quotation.attributes["class"] for quotation in page.css("blockquote")] == 2 * ["hostile"] + 2 * ["friendly"]
 
 
+def test_it_asserts_no_turn_that_it_cannot_quote():
+    page = LexborHTMLParser(render_report(story_of(TRUCE.replace(".", "?", 10))))
+    assert "It may turn" in page.css_first("article p").text()
+    assert not page.css(".turn")
+
+
 def test_it_keeps_the_storys_text_as_text_and_loads_nothing():
     story = story_of("Tom attacked Mary with a <img src=x> stick. Mary hated Tom.")
     page = LexborHTMLParser(render_report(replace(story, title="<script>1</script>")))

@@ -50,7 +50,7 @@ _ENCODINGS = {
 _IN_THE_FORMS_WORDS = {
     r"Give (?:--column \w+=HEADER(?: or)? ?)+\. Its columns are: .*": "Choose it under Columns.",
     r"with --column role= and list the staff with --staff": "under Columns and list the staff",
-    r"with --column (?:time|forum)=": "under Columns",
+    r"with --column (?:time|title|forum)=": "under Columns",
     r"Give --encoding, .*, or save": "Choose its encoding, or save",
     r"(?:Check|for) --column (\w+)": r"(see Columns: \1)",
     r"(?<=[Gg]ive )--date-format": "a date format",
@@ -88,7 +88,9 @@ def check(seat: Seat, upload_id: int) -> ResponseReturnValue:
         return _to(".show", upload)
     seen = _preview_of(upload)
     has_columns = bool(seen.headers) and seen.format in (None, PLAIN_TABLE)
-    encodings = _ENCODINGS if upload.options.get("encoding") or "--encoding" in str(seen.problem) else None
+    # A table's first letter that is not UTF-8 may lie past the preview.
+    may_matter = "--encoding" in str(seen.problem) or (seen.headers and not seen.is_whole)
+    encodings = _ENCODINGS if may_matter or upload.options.get("encoding") else None
     return render_template(
         "source/preview.html", upload=upload, seen=seen, has_columns=has_columns, encodings=encodings
     )

@@ -133,6 +133,13 @@ def test_a_problem_past_the_preview_changes_nothing_and_can_be_corrected(app, co
     assert len(stored(app, course)) == 3
 
 
+def test_an_encoding_can_be_chosen_for_a_letter_past_the_preview(upload, monkeypatch):
+    monkeypatch.setattr("handraise_worker.forums.files.preview.POSTS_READ", 1)
+    rows = "".join(f"{number},ana,2026-03-02,Hi\n" for number in range(60))
+    seen = upload(f"thread,user,date,text\n{rows}60,José,2026-03-02,Hi".encode("cp1252"), "forum.csv")
+    assert "The start of the file" in words(seen) and "Western (Windows-1252)" in texts(seen, "#encoding option")
+
+
 def test_it_takes_a_file_larger_than_any_form(upload):
     padding = {"notes.bin": random.Random(0).randbytes(5_000_000)}
     assert "2 threads" in words(upload(zipped({"posts.jsonl": WRITERS["Thread file"](THREADS), **padding})))

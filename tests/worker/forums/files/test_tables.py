@@ -276,6 +276,59 @@ def test_it_refuses_sheets_that_each_number_their_threads_from_one(tmp_path):
         read(saved(tmp_path, "b.xlsx", as_workbook(table_rows([quiz]), table_rows([other]))))
 
 
+def test_sheets_without_forums_share_a_thread_only_if_they_repeat_its_title_or_a_post(tmp_path):
+    def beside_a_quiz(*posts, title):
+        sheets = table_rows([thread(student(1), title="Quiz")]), table_rows([thread(*posts, title=title)])
+        return read(saved(tmp_path, "posts.xlsx", as_workbook(*sheets)))
+
+    assert len(beside_a_quiz(student(2), title="RE: Quiz")[0].posts) == 2
+    assert len(beside_a_quiz(student(1), student(2), title="Renamed")[0].posts) == 2
+    with pytest.raises(HandraiseError, match=r"'Sheet1', row 2: .* another title than at .* --column title="):
+        beside_a_quiz(student(2), title="Lab")
+
+
+@pytest.mark.parametrize("title", ["Quiz will not load", "Quiz 1", "Welcome"])
+def test_a_reply_joins_the_thread_that_its_subject_names(tmp_path, title):
+    [found] = read(table(tmp_path, f"{title},ana,2026-03-01,Help", f"RE: Re: {title},ta,2026-03-02,Fixed"))
+    assert (found.title, len(found.posts)) == (title, 2)
+
+
+def test_it_refuses_one_title_in_two_forums_where_titles_are_the_ids(tmp_path):
+    rows = [f"Week {week},About the quiz,ana,2026-03-0{week},Hi" for week in (1, 2)]
+    with pytest.raises(HandraiseError, match=r"line 3: .* another forum than at .* --column forum="):
+        read(table(tmp_path, *rows, header="forum,discussion,author,date,text"))
+
+
+@pytest.mark.parametrize("writer", ["Student Name", "Email", "Last name", "Submitted by"])
+def test_it_asks_before_making_every_post_anonymous(tmp_path, writer):
+    path = table(tmp_path, "1,Ana,student,2026-03-01,Hi", header=f"thread,{writer},role,date,text")
+    with pytest.raises(HandraiseError, match=f"'{writer}' could be the author. Give --column author="):
+        read(path)
+    assert [read(path, columns={"author": header})[0].posts[0].author for header in (writer, "")] == ["Ana", None]
+
+
+def one_post(tmp_path, **cells):
+    row = {"thread": 1, "author": "ana", "role": "", "date": "2026-03-01", "text": "Hi", "length": "=LEN(E2)"} | cells
+    return saved(tmp_path, "posts.xlsx", as_workbook([list(row), list(row.values())]))
+
+
+@pytest.mark.parametrize(("field", "formula"), [("author", "=A1"), ("role", '="TA"'), ("text", "=TRIM(Raw!A2)")])
+def test_it_refuses_a_formula_with_no_saved_result(tmp_path, field, formula):
+    with pytest.raises(HandraiseError, match=f"row 2: the formula in the column '{field}' has no saved result"):
+        read(one_post(tmp_path, **{field: formula}))
+
+
+def test_words_that_were_saved_as_a_formula_stay_words(tmp_path):
+    assert read(one_post(tmp_path, text="=) thanks"))[0].posts[0].text == "=) thanks"
+
+
+def test_a_formula_gives_its_saved_result(tmp_path):
+    with zipfile.ZipFile(one_post(tmp_path, author="=3+4")) as workbook:
+        parts = {name: workbook.read(name).replace(b'fullCalcOnLoad="1"', b"") for name in workbook.namelist()}
+    calculated = {name: re.sub(rb"<v ?/>|<v></v>", b"<v>7</v>", part) for name, part in parts.items()}
+    assert read(saved(tmp_path, "posts.xlsx", zipped(calculated)))[0].posts[0].author == "7"
+
+
 def test_a_database_dump_may_start_a_post_with_a_quotation_mark(tmp_path):
     [found] = read(table(tmp_path, '1\tana\t2026-03-01\t"Closed" it says', header="thread\tauthor\tdate\ttext"))
     assert found.posts[0].text == '"Closed" it says'
@@ -337,10 +390,11 @@ def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     assert read(saved(tmp_path_factory.getbasetemp(), "any.csv", content)) == threads
 
 
+@pytest.mark.parametrize("named", [None, "cp1252"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_it_reads_a_staff_list(tmp_path, encoding):
+def test_it_reads_a_staff_list_in_unicode_whatever_the_tables_encoding(tmp_path, encoding, named):
     content = '# Spring\r\nu1 \r\n\r\n"Núñez, José"\r\n296,\r\nu1'.encode(encoding)
-    assert read_staff_list(saved(tmp_path, "staff.txt", content)) == ["u1", "Núñez, José", "296"]
+    assert read_staff_list(saved(tmp_path, "staff.txt", content), named) == ["u1", "Núñez, José", "296"]
 
 
 @pytest.mark.parametrize("content", [b"\n", as_workbook([["u1"]]), b"u1\n" * 400_000], ids=["empty", "xlsx", "huge"])

@@ -1,6 +1,7 @@
 """Puts one thread's pieces together."""
 
 import hashlib
+import re
 from collections import Counter
 
 from msgspec.structs import replace
@@ -9,6 +10,8 @@ from handraise_models.errors import HandraiseError
 from handraise_models.threads import Post, Thread
 from handraise_worker.forums.files.pieces import Piece
 from handraise_worker.forums.translate import set_branches
+
+_RE = re.compile(r"\A(?:re: *)+", re.IGNORECASE)
 
 
 def assemble(pieces: list[Piece]) -> Thread:
@@ -50,18 +53,33 @@ def link_replies(posts: list[Post], opener: str) -> bool:
     return has_parents
 
 
+def without_re(title: str) -> str:
+    return _RE.sub("", title)
+
+
 def _check_is_one_thread(pieces: list[Piece]) -> None:
     """Each sheet or forum may number its threads from 1. A renamed or a moved thread differs in only one way."""
-    headed = [
-        (piece.place, heading) for piece in pieces if (heading := piece.heading) and heading.title and heading.forum
-    ]
-    for place, heading in headed[1:]:
-        first_place, first = headed[0]
-        if heading.forum != first.forum and heading.title.removeprefix("Re: ") != first.title.removeprefix("Re: "):
-            raise HandraiseError(
-                f"{place}: the thread {heading.id[:40]!r} has another title and forum than at {first_place}. "
-                "Give each thread its own id, or if it is one thread, leave the column out with --column forum="
-            )
+    titled = [(piece, without_re(piece.heading.title)) for piece in pieces if piece.heading and piece.heading.title]
+    filed = [(piece, title, forum) for piece, title in titled if piece.heading and (forum := piece.heading.forum)]
+    for piece, title, forum in filed[1:]:
+        first, first_title, first_forum = filed[0]
+        # Where the title is the id, a thread that was moved looks like two of one name.
+        if forum != first_forum and (title != first_title or title == piece.thread):
+            raise _two_threads(first, piece, "forum" if title == first_title else "title and forum", "forum")
+    # Of the same thread, another sheet repeats a title or, if it was renamed since, a post.
+    marks: dict[str, set[object]] = {}
+    for piece, title in titled:
+        marks.setdefault(piece.sheet, set()).update([title, (piece.post.author, piece.post.created_at)])
+    for sheet in list(marks)[1:]:
+        if marks[sheet].isdisjoint(marks[titled[0][0].sheet]):
+            raise _two_threads(titled[0][0], next(one for one, _ in titled if one.sheet == sheet), "title", "title")
+
+
+def _two_threads(first: Piece, second: Piece, difference: str, field: str) -> HandraiseError:
+    return HandraiseError(
+        f"{second.place}: the thread {second.thread[:40]!r} has another {difference} than at {first.place}. "
+        f"Give each thread its own id, or if it is one thread, leave the column out with --column {field}="
+    )
 
 
 def _make_up_ids(posts: list[Post], thread: str) -> None:

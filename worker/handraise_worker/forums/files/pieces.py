@@ -18,6 +18,8 @@ class Piece(Struct, kw_only=True, omit_defaults=True):
     """One post, and what its row says of its thread."""
 
     place: str
+    sheet: str = ""
+    """The table that the row is in."""
     thread: str
     post: Post
     heading: Thread | None = None

@@ -36,6 +36,9 @@ _VAGUE_HEADERS = {
 FIELDS = tuple(_USUAL_HEADERS)
 REQUIRED = ("thread", "created_at", "text")
 _NOT_A_WORD = re.compile(r"[\W_]+")
+_OF_A_PERSON = re.compile(
+    r"author|user|student|learner|participant|poster|writer|sender|email|(?:first|last|sur|nick)name|^from$|by$"
+)
 _ID = re.compile(r"(?=\D*\d)(?:[!-~]+|[\d\s,.']+)")
 _ID_OR_WORDS = re.compile(r"[a-zA-Z_-]+(?: #?\d+)?|(?=\D*\d)\S+")
 
@@ -110,9 +113,15 @@ def layout_of(cells: Sequence[str], chosen: Mapping[str, str], rows: Rows = ()) 
         return layout
     _settle(layout, _fitting(layout, meanings, rows))
     # Where only their titles tell threads apart, one column is both.
-    is_untitled = "thread" in positions and "title" not in {*positions, *chosen}
-    if is_untitled and "thread" in _unfit(_column(rows, positions["thread"])):
-        positions["title"] = positions["thread"]
+    if "thread" in positions and "title" not in {*positions, *chosen}:
+        unfit = _unfit(_column(rows, positions["thread"]))
+        if "thread" in unfit or not ("title" in unfit or key_of(headers[positions["thread"]]).endswith("id")):
+            positions["title"] = positions["thread"]
+    # A role is enough to go by, but a writer's column that is passed over would make every post anonymous.
+    if "role" in positions and "author" not in {*positions, *chosen} and not layout.doubt:
+        writers = [at for key, at in by_key.items() if _OF_A_PERSON.search(key) and at not in positions.values()]
+        if writers:
+            layout.doubt = f"the column {headers[min(writers)]!r} could be the author. Give --column author=HEADER"
     return layout
 
 

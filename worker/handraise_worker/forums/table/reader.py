@@ -8,6 +8,7 @@ from itertools import chain, islice
 from handraise_models.errors import HandraiseError
 from handraise_models.threads import Post, Role, Thread
 from handraise_worker.forums.errors import Unreadable
+from handraise_worker.forums.files.assemble import without_re
 from handraise_worker.forums.files.options import ImportOptions
 from handraise_worker.forums.files.pieces import Piece
 from handraise_worker.forums.files.unpack import File
@@ -34,6 +35,7 @@ _POWER_OF_TEN = re.compile(r"(\d)[.,](\d+)E\+(\d\d)")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _HTML = re.compile(r"<(?:p|div|span|h[1-6]|[uo]l|blockquote|pre)[ >].*>", re.DOTALL)
 _CLOCK = re.compile(r"\d\d?(?::\d\d| ?[ap]\.?m\b)", re.IGNORECASE)
+_FORMULA = re.compile(r"=(?:[\w.]+\(.*\)|.*\b[A-Z]{1,3}\$?\d+)")
 _UNIX_TIME = re.compile(r"\d{9}")
 _FIELDS_OF_A_LIKELY_TABLE = 3
 _SAMPLE_ROWS = 50
@@ -93,7 +95,8 @@ class Tables:
                     yield moodle.read_row(fields, row.place, self._options)
                 # A row with neither a date nor a text, such as a total, is no post.
                 elif cells[layout.positions["created_at"]] or cells[layout.positions["text"]]:
-                    yield self._piece(row.place, cells, layout)
+                    _check_formulas(row, layout)
+                    yield self._piece(sheet.name, row.place, cells, layout)
             except Unreadable as error:
                 raise HandraiseError(f"{row.place}: {error}") from error
 
@@ -122,10 +125,11 @@ class Tables:
             self.layout, self.nearest_miss = layout, problem
         return None
 
-    def _piece(self, place: str, cells: list[str], layout: Layout) -> Piece:
+    def _piece(self, sheet: str, place: str, cells: list[str], layout: Layout) -> Piece:
         cell = dict.fromkeys(FIELDS, "") | {field: cells[at] for field, at in layout.positions.items()}
         thread, post_id, parent, author = (_id(cell[field]) for field in ("thread", "post", "parent", "author"))
-        if not thread:
+        # Where subjects tell threads apart, a reply's belongs with its opener's.
+        if not (thread := without_re(thread)):
             raise Unreadable(f"the column {layout.columns()['thread']!r} is empty, so the post is in no thread")
         is_hidden = cell["anonymous"].lower() not in _NO and cell["anonymous"] not in _NOTHING
         is_named = bool(author) and author.lower() != "anonymous" and not is_hidden
@@ -144,7 +148,8 @@ class Tables:
         )
         heading = Thread(id=thread, title=cell["title"], forum=cell["forum"] or None, posts=[])
         in_doubt = len(set(readings.values())) > 1
-        return Piece(place=place, thread=thread, post=post, heading=heading, readings=readings if in_doubt else {})
+        readings = readings if in_doubt else {}
+        return Piece(place=place, sheet=sheet, thread=thread, post=post, heading=heading, readings=readings)
 
 
 def _merit(layout: Layout) -> tuple[int, int]:
@@ -161,6 +166,16 @@ def _filled(cells: list[str], layout: Layout, *, is_text: bool) -> list[str]:
     if is_text and len(cells) <= max(layout.positions.values()):
         raise Unreadable(f"the row has {len(cells)} of the header's {width} cells. The file may have been cut short")
     return cells + [""] * (width - len(cells))
+
+
+def _check_formulas(row: Row, layout: Layout) -> None:
+    """Programs also save words that start with =, such as "=) thanks", as a formula. Those stay as written."""
+    for field, at in layout.positions.items():
+        if at in row.formulas and (field not in ("text", "title") or _FORMULA.fullmatch(row.cells[at])):
+            raise Unreadable(
+                f"the formula in the column {layout.headers[at]!r} has no saved result. "
+                "Open the workbook in a spreadsheet program and save it again"
+            )
 
 
 def _id(cell: str) -> str:

@@ -4,7 +4,7 @@ import csv
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ TABLE_NAME = re.compile(r"\.(?:csv|tsv|xlsx)\b", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 _LAST_EXCEL_ROW = 1_048_576
+_NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 
 csv.field_size_limit(MAX_LINE)
 
@@ -28,6 +29,8 @@ csv.field_size_limit(MAX_LINE)
 class Row(NamedTuple):
     place: str
     cells: list[str]
+    formulas: Collection[int] = ()
+    """The positions of the cells that hold a formula in place of its result."""
 
 
 class Sheet(NamedTuple):
@@ -99,13 +102,16 @@ def _worksheets(file: File) -> Iterator[Sheet]:
     # It parses with defusedxml, which is installed for that alone: XML entities could get round the size limit.
     import openpyxl
 
+    parts = zipfile.ZipFile(file.stream)
     # A workbook's shared strings are held in memory.
-    if sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist()) > MAX_WORKBOOK_BYTES:
+    if sum(part.file_size for part in parts.infolist()) > MAX_WORKBOOK_BYTES:
         limit = f"{MAX_WORKBOOK_BYTES // 1_000_000} MB"
         raise HandraiseError(f"{file.name} is larger than a workbook's limit of {limit} unpacked. Save it as CSV")
     with _blaming(file), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        workbook = openpyxl.load_workbook(file.stream, read_only=True, data_only=True, keep_links=False)
+        # A program that writes formulas but cannot work them out saves a blank or a zero, and leaves this mark.
+        has_results = not _NEVER_CALCULATED.search(parts.read("xl/workbook.xml"))
+        workbook = openpyxl.load_workbook(file.stream, read_only=True, data_only=has_results, keep_links=False)
     with closing(workbook):
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
@@ -117,10 +123,11 @@ def _worksheets(file: File) -> Iterator[Sheet]:
 
 def _worksheet_rows(file: File, name: str, sheet: Any) -> Iterator[Row]:
     with _blaming(file):
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        for number, cells in enumerate(sheet.iter_rows(), 1):
             if number > _LAST_EXCEL_ROW:
                 raise ValueError("it has more rows than a sheet can")
-            yield Row(f"{name}, row {number}", [_as_text(value) for value in values])
+            formulas = [position for position, cell in enumerate(cells) if cell.data_type == "f"]
+            yield Row(f"{name}, row {number}", [_as_text(cell.value) for cell in cells], formulas)
 
 
 def _as_text(value: Any) -> str:

@@ -13,7 +13,7 @@ from handraise_models.stories.relationships.parties import Directory
 from handraise_models.stories.text.pipeline import analyse_all
 
 COLLECTIONS = ("books", "lamb-tales", "aesop", "film-plots")
-# Labelled by a language model from its knowledge of these works, with no human check. They only ever train.
+# Labelled by a language model from its knowledge of these works, with no human check. No sign is scored on them.
 MODEL_LABELLED = Path(__file__).with_name("model_labelled_pairs.jsonl")
 
 

@@ -31,7 +31,7 @@ class Segment(NamedTuple):
 class ChangeModel(StoryEstimator):
     """Changes are rare, so the threshold is set to find `eagerness` times as many as the training pairs have."""
 
-    def __init__(self, C: float = 0.01, eagerness: float = 1.2) -> None:
+    def __init__(self, C: float = 0.003, eagerness: float = 1.2) -> None:
         self.C = C
         self.eagerness = eagerness
 

@@ -235,6 +235,13 @@ def test_it_asks_about_a_header_that_the_cells_leave_open(tmp_path, header, cell
     assert len(read(path, columns=answer)) == 1
 
 
+@pytest.mark.parametrize("header", ["Posted", "Time"])
+@pytest.mark.parametrize("day", ["2026-03-25", "2026-03-25 00:00:00"])
+def test_it_takes_the_column_with_the_time_over_one_with_only_the_date(tmp_path, header, day):
+    [found] = read(table(tmp_path, f"1,ana,{day},2026-03-25 14:30,Hi", header=f"thread,author,Date,{header},text"))
+    assert found.posts[0].created_at == datetime(2026, 3, 25, 14, 30, tzinfo=UTC)
+
+
 def test_posts_without_ids_keep_their_order_and_get_the_same_ids_from_a_newer_export(tmp_path):
     rows = [f"1,{author},2026-03-25,{number}" for number, author in enumerate(["zoe", "ta", "zoe", "ana"] * 3)]
     [older] = read(table(tmp_path, *rows))

@@ -39,6 +39,7 @@ _NOT_A_WORD = re.compile(r"[\W_]+")
 _OF_A_PERSON = re.compile(
     r"author|user|student|learner|participant|poster|writer|sender|email|(?:first|last|sur|nick)name|^from$|by$"
 )
+_DATE_AND_TIME = re.compile(r"\d[ ,T]+(?!00:00:00)\d\d?:\d\d")
 _ID = re.compile(r"(?=\D*\d)(?:[!-~]+|[\d\s,.']+)")
 _ID_OR_WORDS = re.compile(r"[a-zA-Z_-]+(?: #?\d+)?|(?=\D*\d)\S+")
 
@@ -112,6 +113,13 @@ def layout_of(cells: Sequence[str], chosen: Mapping[str, str], rows: Rows = ()) 
             positions.update([(name, position) for name in names if name not in positions][:1])
         return layout
     _settle(layout, _fitting(layout, meanings, rows))
+    # A date alone gives way to a column that holds both the date and the time.
+    if "created_at" in positions and "created_at" not in chosen:
+        dated = [by_key[key] for key in _USUAL_HEADERS["created_at"].split() if key in by_key]
+        full = (at for at in dated if any(map(_DATE_AND_TIME.search, _column(rows, at))))
+        positions["created_at"] = next(full, positions["created_at"])
+        if positions.get("time") == positions["created_at"]:
+            del positions["time"]
     # Where only their titles tell threads apart, one column is both.
     if "thread" in positions and "title" not in {*positions, *chosen}:
         unfit = _unfit(_column(rows, positions["thread"]))

@@ -20,6 +20,7 @@ from handraise_models.stories.relationships.triads import Floats, Ints
 
 WEIGHTS_FILE = "changes.model"
 FEWEST_TO_CHANGE = 3  # Shared sentences.
+FAINTEST = 0.2  # Of the stance words, where "love" is 1.
 LEAN = 0.3  # Warmth added to each step, for each unit of the pair's margin.
 
 
@@ -54,6 +55,12 @@ def can_change(pair: Pair) -> bool:
     return len(pair.interactions) >= FEWEST_TO_CHANGE
 
 
+def _has_both_sides(pair: Pair) -> bool:
+    """A turn takes a sentence of goodwill and one of ill will, however much the two are of a kind that changes."""
+    good, ill = pair.interactions.columns(["sentence stance+", "sentence stance-"]).T
+    return bool((good - ill > FAINTEST).any() and (ill - good > FAINTEST).any())
+
+
 def change_features(pair: Pair, arcs: ArcModel) -> Floats:
     warmth = arcs.warmth(arc_steps(pair))
     swing = np.ptp(np.cumsum(warmth - warmth.mean())) / np.sqrt(len(warmth))
@@ -84,7 +91,7 @@ def arcs_of(
     found = []
     for pair, margin in zip(pairs, margins, strict=True):
         bounds = pooling(pair).tolist()
-        turns = can_change(pair) and changes.predict(change_features(pair, arcs)[None])[0]
+        turns = can_change(pair) and _has_both_sides(pair) and changes.predict(change_features(pair, arcs)[None])[0]
         path = turning_path(pair, margin, arcs) if turns else np.full(len(bounds) - 1, sign_of(margin))
         runs = [list(run) for _, run in groupby(range(len(path)), key=path.__getitem__)]
         found.append([Segment(int(path[run[0]]), range(bounds[run[0]], bounds[run[-1] + 1])) for run in runs])

@@ -33,6 +33,17 @@ def test_it_leaves_a_nameless_extra_out_of_a_long_storys_main_pairs(monkeypatch)
     assert short - long == {"the girl"}
 
 
+@pytest.mark.parametrize(
+    ("text", "summary"),
+    [
+        ("Ann hated Bob. Bob attacked Ann. Ann cursed Bob. Bob betrayed Ann. Ann killed Bob.", "hostile"),
+        ("Ann loved Bob. Bob helped Ann. Ann thanked Bob. Bob kissed Ann. Ann married Bob.", "friendly"),
+    ],
+)
+def test_it_finds_no_turn_where_every_sentence_agrees(text, summary):
+    assert [found.summary for found in relationships(story_of(text))] == [summary]
+
+
 def test_it_finds_where_foes_become_friends():
     (found,) = relationships(story_of(TRUCE))
     assert found.summary == "hostile, then friendly"

@@ -8,8 +8,8 @@ from handraise.cli import main
 from handraise_models.thread_file import thread_line
 
 
-def run(*words, **environment):
-    return CliRunner().invoke(main, [str(word) for word in words], env=environment, catch_exceptions=False)
+def run(*words, typed=None, **environment):
+    return CliRunner().invoke(main, list(map(str, words)), input=typed, env=environment, catch_exceptions=False)
 
 
 def records(result):

@@ -2,19 +2,15 @@
 
 import json
 
-from click.testing import CliRunner
-
-from handraise.cli import main
+from tests.support.commands import records, run
 
 
 def story(*arguments, typed=None):
-    return CliRunner().invoke(main, ["story", *map(str, arguments)], input=typed, catch_exceptions=False)
+    return run("story", *arguments, typed=typed)
 
 
 def rows(*arguments):
-    result = story(*arguments, "--json")
-    assert result.exit_code == 0, result.stderr
-    return [json.loads(line) for line in result.stdout.splitlines()]
+    return records(story(*arguments, "--json"))
 
 
 def refusal(*arguments):
@@ -23,6 +19,6 @@ def refusal(*arguments):
     return result.stderr
 
 
-def json_lines(path, *records):
-    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+def json_lines(path, *lines):
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     return path

@@ -34,6 +34,8 @@ class Words(NamedTuple):
     before: Characters
     """The character before each word, as a code point. A text begins and ends with a line break."""
     after: Characters
+    beyond: Characters
+    """The character after that one."""
 
     @property
     def text_of_word(self) -> Indices:
@@ -60,15 +62,16 @@ def spans(texts: Sequence[str], *, signs: bool = False) -> tuple[str, list[int],
 
 def hash_words(texts: Sequence[str], *, signs: bool = False) -> Words:
     """A 32-bit hash for each of each text's `tokens`. Model files rely on the hashes, so they must never change."""
-    parts, counts = [np.empty((3, 0), np.uint32)], [np.zeros(1, np.intp)]
+    parts, counts = [np.empty((4, 0), np.uint32)], [np.zeros(1, np.intp)]
     for block in _blocks([fold(text) for text in texts]):
         codes = _code_points("\n".join(block))
         starts, ends = _boundaries(codes, signs)
-        parts.append(np.stack([_hash_spans(codes, starts, ends), codes.take(starts - 1), codes.take(ends)]))
+        around = codes.take(starts - 1), codes.take(ends), codes.take(ends + 1, mode="clip")
+        parts.append(np.stack([_hash_spans(codes, starts, ends), *around]))
         text_ends = np.cumsum([len(text) + 1 for text in block])
         counts.append(np.diff(np.searchsorted(starts, text_ends), prepend=0))
-    hashes, before, after = np.concatenate(parts, axis=1)
-    return Words(hashes, np.cumsum(np.concatenate(counts)), before, after)
+    hashes, *neighbours = np.concatenate(parts, axis=1)
+    return Words(hashes, np.cumsum(np.concatenate(counts)), *neighbours)
 
 
 def join_hashes(first: Hashes, second: Hashes) -> Hashes:

@@ -21,7 +21,8 @@ _SLIGHT_FOR_A_WORD = 0.015
 _SLIGHT_FOR_A_COMMON_WORD = 0.3
 _SHORTEST_WORD, _LONGEST_PHRASE = 3, 40
 _SHORTEST_QUESTION, _LONGEST_QUESTION = 12, 90
-_SENTENCE = re.compile(r"(?:[^.:!?\n。：！？؟]++|[.:]++(?=\w))++[?？؟]?")
+_ABBREVIATED = "|".join(rf"(?<=\b{word})\." for word in r"Dr Mr Ms Mrs Prof vs Fig Ch e\.g i\.e".split())
+_SENTENCE = re.compile(rf"(?:[^.:!?\n。：！？؟]++|[.:]++(?=[\w/])|{_ABBREVIATED})++[?？؟]?")
 _CODE = re.compile(r"[={}]")
 
 

@@ -35,7 +35,8 @@ Columns = dict[str, NDArray[Any]]
 
 @cache
 def cues() -> Phrases:
-    return Phrases(tomllib.loads(files(__package__).joinpath("cues.toml").read_text(encoding="utf-8")))
+    groups = tomllib.loads(files(__package__).joinpath("cues.toml").read_text(encoding="utf-8"))
+    return Phrases(groups, denials={"still": "solved"})
 
 
 class Whole(NamedTuple):

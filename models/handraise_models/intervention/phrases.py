@@ -11,7 +11,7 @@ from handraise_models.chains.batch import Floats, Indices
 from handraise_models.words import Characters, Hashes, Words, hash_words, join_hashes
 
 _FILTER_MASK = (1 << 16) - 1
-_PAUSES = ".,;:!\n。、"
+_PAUSES = ".,;:!\r\n。、"
 _CODE_BEFORE, _CODE_AFTER = "_/\\=$`", "_/\\=(`"  # A word that touches one of these is part of a name or a path.
 
 
@@ -29,10 +29,12 @@ class Phrases:
     """Named groups of phrases, each written as one text with commas or line breaks between its phrases.
 
     A phrase that is listed with a full stop counts only before a pause: "i see." is not found in "I see an error".
+    `denials` maps a group to the one that it denies: "not solved" also rules out "solved the problem".
     """
 
-    def __init__(self, groups: Mapping[str, str]) -> None:
+    def __init__(self, groups: Mapping[str, str], denials: Mapping[str, str] | None = None) -> None:
         self.names = list(groups)
+        self._denials = [(self.names.index(one), self.names.index(other)) for one, other in (denials or {}).items()]
         listed = [
             (phrase.strip(), group)
             for group, phrases in enumerate(groups.values())
@@ -41,6 +43,7 @@ class Phrases:
         ]
         self._groups = np.array([group for _, group in listed])
         self._needs_pause = np.array([phrase.endswith(".") for phrase, _ in listed])
+        self._could_be_code = np.array([phrase.isascii() and phrase.rstrip(".").isalpha() for phrase, _ in listed])
         words = hash_words([phrase for phrase, _ in listed], signs=True)
         starts, lengths = words.offsets[:-1], np.diff(words.offsets)
         # For each length: a quick test for the beginnings of longer phrases, and the whole phrases in sorted order.
@@ -61,17 +64,22 @@ class Phrases:
         for length, (begins, known, phrases) in enumerate(self._levels, 1):
             alive = begins.take(hashes & _FILTER_MASK) & (starts + length <= ends)
             starts, hashes, ends = starts[alive], hashes[alive], ends[alive]
-            pauses = _among(words.after[starts + length - 1], _PAUSES)
+            after, beyond = words.after[starts + length - 1], words.beyond[starts + length - 1]
+            pauses = _among(np.where(after == ord(" "), beyond, after), _PAUSES)
             if len(known):
                 place = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
                 hit = (known[place] == hashes) & (pauses | ~self._needs_pause[phrases[place]])
-                found.append((starts[hit], np.full(hit.sum(), length), self._groups[phrases[place[hit]]]))
+                found.append((starts[hit], np.full(hit.sum(), length), phrases[place[hit]]))
             hashes, ends = _extend(hashes, words, starts + length), np.where(pauses, 0, ends)
-        start, size, group = map(np.concatenate, zip(*found, strict=True))
+        start, size, phrase = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((-size, start))
-        start, size, group = start[order], size[order], group[order]
-        clear = start + size > np.maximum.accumulate(np.append(0, start + size))[:-1]
-        clear &= ~_among(words.before[start], _CODE_BEFORE) & ~_among(words.after[start + size - 1], _CODE_AFTER)
+        start, size, phrase = start[order], size[order], phrase[order]
+        end, group = start + size, self._groups[phrase]
+        clear = end > _furthest_so_far(end)
+        for denying, denied in self._denials:
+            clear &= (group != denied) | (start >= _furthest_so_far(end * (group == denying)))
+        touches_code = _among(words.before[start], _CODE_BEFORE) | _among(words.after[end - 1], _CODE_AFTER)
+        clear &= ~(touches_code & self._could_be_code[phrase])
         text = np.searchsorted(words.offsets, start[clear], side="right") - 1
         return Matches(text, start[clear], size[clear], group[clear])
 
@@ -90,6 +98,10 @@ class Phrases:
         text, start, _, group = (part[chosen] for part in matches)
         near = (np.diff(text) == 0) & (np.diff(group) != 0) & (np.diff(start) <= within)
         return np.bincount(text[1:][near], minlength=n_texts) > 0
+
+
+def _furthest_so_far(ends: Indices) -> Indices:
+    return np.maximum.accumulate(np.append(0, ends))[:-1]
 
 
 def _among(characters: Characters, some: str) -> NDArray[np.bool_]:

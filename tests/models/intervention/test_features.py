@@ -26,7 +26,7 @@ post_fields = st.fixed_dictionaries(
         "kind": st.sampled_from(["post", "post", "post", "bot"]),
     }
 )
-quick = settings(derandomize=True, max_examples=40, deadline=None)
+quick = settings(max_examples=40)
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +90,12 @@ def test_it_reads_each_post_of_a_giant_thread_once():
     ("text", "present", "absent"),
     [
         ("It is NOT solved", "still", "solved"),
+        ("This still isn't solved.", "still", "solved"),
+        ("It hasn't been resolved", "still", "solved"),
+        ("I haven't figured it out", "still", "solved"),
+        ("That has not solved the problem", "still", "solved"),
+        ("None of that worked", "still", "solved"),
+        ("It was not solved, and then I fixed it", "solved", "same"),
         ("Thanks in advance", "help", "thanks"),
         ("same problem here", "same", "broken"),
         ("I can't wait to start problem 2", "innocent", "broken"),
@@ -116,6 +122,14 @@ def test_it_finds_the_longest_cue(text, present, absent):
         ("graded", "The quiz is long", "It is in ~/labs/quiz"),
         ("broken_work", "The quiz will not load", "The quiz was fun. " + "word " * 40 + "Python crashed"),
         ("question_mark", "Is it https://example.org/watch ?", "See https://example.org/watch?v=1"),
+        ("question_mark", "Have you seen https://example.org/a?", "Open http://localhost:8080/run?x=1"),
+        ("question_mark", "How do I call `mean`?", "I call `mean`"),
+        ("broken", "报错（见图）", "见图"),
+        ("broken", "It doesn't work(see the picture)", "It raises error(3)"),
+        ("same", "me too ", "It gave me too much"),
+        ("same", "Me too\r\n", "Me, too many"),
+        ("solved", "that works :)", "one that works well"),
+        ("help", "[quote=a][quote=b]x[/quote][/quote] Please", "[quote=a]Please help [quote=b]x[/quote][/quote] Hi"),
         ("mention", "Ask @ana", "Write to ana@example.org"),
         ("help", "[quote=ben]Hello[/quote] Please help", "[quote=ben]Please help[/quote] Hello"),
         ("help", "> Hello\nPlease help", "> Please help\nHello"),

@@ -120,6 +120,8 @@ def test_it_leads_with_what_a_post_says_and_says_once_where_it_stands():
         ("Is np.mean safe on an empty list? Any ideas?", "Asks “Is np.mean safe on an empty list?”"),
         ("One more thing: which table\x1b is meant?", "Asks “which table is meant?”"),
         ("Is it " + "very " * 30 + "long?", "Asks “Is it " + "very " * 16 + "ver…”"),
+        ("Is Dr. Lee holding office hours?", "Asks “Is Dr. Lee holding office hours?”"),
+        ("Is it on https://example.org/notes?", "Asks “Is it on https://example.org?”"),
         ("Why?", "Asks a question"),
         ("The grader crashed. Which loop do you mean?", "A problem with graded work (“crashed”)"),
     ],

@@ -31,7 +31,7 @@ BENCHMARKS = ACCURACY | SPEED
 @click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
 @click.option("--speed", "timed", is_flag=True, help="Time the models, in place of measuring their accuracy.")
 def main(names: tuple[str, ...], timed: bool) -> None:
-    """Run the named benchmarks, or all of one kind. The first run parses the books, which takes about 20 minutes."""
+    """Run the named benchmarks, or all of one kind. The first run parses the books, which takes up to 25 minutes."""
     if not DATA.is_dir():
         raise click.ClickException(f"The story benchmarks read the data sets in {DATA}, which is absent.")
     rows = (row for name in names or (SPEED if timed else ACCURACY) for row in BENCHMARKS[name]())

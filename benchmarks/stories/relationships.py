@@ -101,6 +101,8 @@ def changes() -> Iterator[Row]:
         )
         score = with_interval(truth, ours, ids)
         yield Row(f"Change, {task}, {len(ids)} pairs", "macro-F", score, baseline, "0.61 (summaries)", target)
+        said = np.compress(ours, truth)
+        yield Row(f"The {len(said)} said to change", "precision", f"{said.mean():.3f}", f"{np.mean(truth):.3f} of all")
 
 
 def courses() -> Iterator[Row]:

@@ -35,11 +35,11 @@ def test_it_documents_every_command_and_option():
     assert COMMANDS.read_text() == INTRODUCTION + "".join(help_pages()), "run `python tests/test_docs.py`"
 
 
-def test_it_documents_every_setting():
-    sources = (path for folder in ("service", "worker", "store", "models") for path in (ROOT / folder).rglob("*.py"))
-    named = {name for path in sources for name in re.findall(rf"{PREFIX}[A-Z_]+[A-Z]", path.read_text())}
-    named |= {PREFIX + field.upper() for field in Settings.__struct_fields__}
-    assert named <= set(re.findall(rf"{PREFIX}\w+", (ROOT / "docs" / "settings.md").read_text()))
+def test_it_documents_every_setting_and_no_other():
+    sources = [path for root in ("service", "worker", "store", "models") for path in (ROOT / root).rglob("*.py")]
+    named = {name for path in sources for name in re.findall(rf"\b{PREFIX}[A-Z_]+", path.read_text())}
+    documented = set(re.findall(rf"^\| `({PREFIX}\w+)`", (ROOT / "docs/settings.md").read_text(), re.M))
+    assert documented == named | {PREFIX + field.upper() for field in Settings.__struct_fields__}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

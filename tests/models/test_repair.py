@@ -12,7 +12,7 @@ from handraise_models.waits import open_waits
 from tests.support.threads import NOON, staff, student, thread
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(["\x00", "\ud83d ", " \ude00", "😀", "\\", "u0000", "ud800", '"', "é"])).map("".join))
 def test_it_repairs_every_string_and_changes_nothing_else(text):
     def with_everywhere(text):

@@ -108,7 +108,7 @@ TRICKY_TEXT = st.text('[]{}",:\\ \né😀u')
 VALUES = st.recursive(TRICKY_TEXT | st.none(), lambda inner: st.lists(inner) | st.dictionaries(TRICKY_TEXT, inner))
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.dictionaries(TRICKY_TEXT, VALUES, max_size=3), min_size=1, max_size=4), st.integers(4, 300))
 def test_records_are_cut_as_a_json_parser_would_wherever_the_chunks_end(objects, chunk):
     layouts = "\n".join(map(json.dumps, objects)), json.dumps([objects], indent=1, ensure_ascii=False)

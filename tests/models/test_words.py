@@ -29,7 +29,7 @@ def test_it_keeps_signs_on_request():
     assert tokens("why？ @ana", signs=True) == ["why", "?", "@", "ana"]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.text("ab+# ?题é\n", max_size=12), max_size=6))
 def test_it_hashes_a_word_the_same_wherever_it_stands(texts):
     words = hash_words(texts, signs=True)

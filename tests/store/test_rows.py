@@ -9,6 +9,7 @@ from handraise_store import courses, threads
 from handraise_store.queue import View
 from handraise_worker.jobs.score import score_job
 from tests.support.courses import StatedScores, act, add_course, add_user, listed, load, rows, stored_thread
+from tests.support.logs import logged
 from tests.support.threads import NOON, staff, student, thread
 
 pytestmark = pytest.mark.usefixtures("stated_scores")
@@ -125,7 +126,8 @@ def test_it_flags_a_post_that_breaks_the_model_and_scores_the_rest(app, monkeypa
         ("3", 0.6),
         ("1", 0.3),
     ]
-    assert "private words" not in caplog.text
+    assert "ValueError" in logged(caplog)
+    assert "private words" not in logged(caplog)
 
 
 def test_it_flags_a_watch_word_whatever_the_score(app):

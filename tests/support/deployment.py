@@ -18,10 +18,10 @@ import yaml
 from handraise_worker.installation import open_installation
 from handraise_worker.settings import PREFIX, read_settings
 from tests.support.postgres import Postgres, free_port
+from tests.support.programs import ROOT
 from tests.support.redis import Redis
 from tests.support.waiting import wait_until
 
-ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 SECRET_KEY = "a key for this deployment only"
 

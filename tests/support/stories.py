@@ -47,8 +47,8 @@ HUGO. I cannot.
 
 
 @cache
-def story_of(text, cast=()):
-    return next(analyse_all([Document("tale", text, "The Tale", cast=cast)], keep=False))
+def story_of(text):
+    return next(analyse_all([Document("tale", text, "The Tale")], keep=False))
 
 
 def meant(story, word):

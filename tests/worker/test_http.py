@@ -21,6 +21,7 @@ from handraise_worker.forums import errors
 from handraise_worker.http import ForumClient, web_address
 from handraise_worker.network import is_loopback, is_public
 from tests.support.forums.reader import local_client
+from tests.support.logs import logged
 
 TOKEN = {"Authorization": "Bearer s3cret"}
 
@@ -256,7 +257,7 @@ def test_each_failure_has_its_kind_and_shows_no_secret(response, kind, caplog):
     with Script(response) as server, local_client() as client, pytest.raises(errors.ForumError) as raised:
         client.get(f"{server.url}/s3cret", {"key": "s3cret"}, credentials=TOKEN).json()
     assert type(raised.value) is kind
-    assert "s3cret" not in str(raised.value) + caplog.text
+    assert "s3cret" not in str(raised.value) + caplog.text + logged(caplog)
 
 
 def test_it_repairs_lone_surrogates_and_nul():

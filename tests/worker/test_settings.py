@@ -1,19 +1,7 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from handraise_models.errors import HandraiseError
 from handraise_worker.settings import PREFIX, Settings, read_settings
-
-ROOT = Path(__file__).parents[2]
-
-
-def test_it_documents_every_setting_and_no_other():
-    sources = [path for root in ("service", "worker", "store", "models") for path in (ROOT / root).rglob("*.py")]
-    named = {name for path in sources for name in re.findall(rf"\b{PREFIX}[A-Z_]+", path.read_text())}
-    documented = set(re.findall(rf"^\| `({PREFIX}\w+)`", (ROOT / "docs/settings.md").read_text(), re.M))
-    assert documented == named | {PREFIX + field.upper() for field in Settings.__struct_fields__}
 
 
 def test_it_reads_numbers_and_takes_an_empty_value_as_unset():

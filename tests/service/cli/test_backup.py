@@ -7,12 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from msgspec.structs import replace
 from sqlalchemy import delete, select, text
 
 import handraise_migrations
-from handraise.cli import main
 from handraise_models.errors import HandraiseError
 from handraise_models.progress import no_progress
 from handraise_store import courses, models, tokens, uploads, work
@@ -25,6 +23,7 @@ from handraise_store.schema import whole_schema
 from handraise_store.sealed import sealed_values
 from handraise_worker.installation import Installation, open_installation
 from handraise_worker.settings import PREFIX, Settings
+from tests.support import commands
 from tests.support.courses import act, add_course, add_user, connect, listed, load, stored
 from tests.support.schema import differences_from_the_code
 from tests.support.threads import staff, student, thread
@@ -37,7 +36,7 @@ def run(app, *words, input=None, **changes):
     settings = replace(app.settings, **changes)
     names = ("home", "database_url", "secret_key", "old_secret_keys")
     environment = {PREFIX + name.upper(): getattr(settings, name) for name in names}
-    return CliRunner().invoke(main, list(map(str, words)), env=environment, input=input, catch_exceptions=False)
+    return commands.run(*words, typed=input, **environment)
 
 
 def contents(db):

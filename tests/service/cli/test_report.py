@@ -1,10 +1,9 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from handraise.cli import main
 from handraise.report_text import share_text, wait_text
+from tests.support.commands import run
 from tests.support.courses import connect, load
 from tests.support.threads import staff, student, thread
 
@@ -17,8 +16,7 @@ def report(app, stated_scores):
         thread(student(3, hours=0), staff(4, hours=32), id=2),
         thread(student(5, hours=0), id=3),
     )
-    runner = CliRunner(env={"HANDRAISE_DATABASE_URL": app.settings.database_url})
-    return lambda *options: runner.invoke(main, ["report", "stats", *options])
+    return lambda *options: run("report", "stats", *options, HANDRAISE_DATABASE_URL=app.settings.database_url)
 
 
 def test_it_covers_the_whole_course_by_default(report):

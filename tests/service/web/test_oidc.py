@@ -29,6 +29,7 @@ def answer_of_provider(client, login, start="/oidc/start"):
     """Signs in at the provider and consents. Returns where it sends the browser, which is never fetched here."""
     address, forms = client.get(start).location, iter([{"prompt": "login", "login": login}, {"prompt": "consent"}])
     with requests.Session() as browser:
+        browser.trust_env = False
         while not address.startswith(CALLBACK):
             form = next(forms) if "/interaction/" in address else None
             response = browser.request("POST" if form else "GET", address, data=form, allow_redirects=False)

@@ -197,3 +197,4 @@ class TestCanvas:
     def test_the_developer_key_goes_to_no_other_canvas(self, manager, site):
         with SITES["canvas"]() as other:
             assert manager.test(other, token="", follow=False).status_code == 422
+            assert other.requests == []

@@ -28,9 +28,6 @@ class CanvasSite(Site):
         self.fault = lambda request: Response(b"403 Forbidden (Rate Limit Exceeded)", 403)
 
     def api(self, request):
-        if request.path == "/login/oauth2/auth":
-            back = urlencode({"code": "good-code", "state": request.get("state")})
-            return Response(b"", 302, {"Location": f"{request.get('redirect_uri')}?{back}"})
         if request.path == "/login/oauth2/token":
             return self._grant(request)
         if request.headers.get("authorization") != f"Bearer {self.token}":

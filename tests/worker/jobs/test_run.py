@@ -13,9 +13,9 @@ from handraise_worker.jobs.kinds import Done
 from handraise_worker.jobs.leases import CourseBusy, course_lease
 from handraise_worker.jobs.push import push_threads
 from handraise_worker.jobs.run import MAX_ATTEMPTS, run_job
-from handraise_worker.logs import JsonFormatter
 from handraise_worker.runners.tick import tick
 from tests.support.courses import add_course, connect, listed, run_due_jobs
+from tests.support.logs import logged
 from tests.support.threads import student, thread
 from tests.support.waiting import wait_until
 
@@ -167,9 +167,8 @@ def test_it_keeps_the_words_of_an_unforeseen_error_out_of_the_log_and_the_store(
     job_id = request(app)
     with caplog.at_level(logging.INFO):
         run_job(app, job_id)
-    logged = "".join(map(JsonFormatter().format, caplog.records))
-    assert "ValueError" in logged
-    assert words not in logged + stored_job(app, job_id).error
+    assert "ValueError" in logged(caplog)
+    assert words not in logged(caplog) + stored_job(app, job_id).error
 
 
 def test_it_hands_out_only_a_few_jobs_for_each_forum_host(app):

@@ -164,7 +164,9 @@ def test_it_shares_a_hosts_rate_limit_and_finishes_a_poll_that_it_has_begun(app,
     poll(app, course)
     assert len(listed(app, course)) == 8
     assert (times[-1] - times[0]).seconds == 10 * (len(times) - 10) > 0
-    assert (poll(app, other, seconds=1).next_at, times[-1]) == (times[-1] + timedelta(seconds=10), max(times))
+    requests = len(times)
+    assert poll(app, other, seconds=1).next_at == times[-1] + timedelta(seconds=10)
+    assert len(times) == requests
     assert "/c/" not in "".join(forum.paths)
 
 

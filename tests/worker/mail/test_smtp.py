@@ -80,7 +80,9 @@ def test_it_signs_in_with_the_name_and_password_in_the_address(app):
         return AuthResult(success=True)
 
     port = free_port()
-    server.controller = Controller(server, "127.0.0.1", port, authenticator=check, auth_require_tls=False)
+    server.controller = Controller(
+        server, "127.0.0.1", port, ready_timeout=30, authenticator=check, auth_require_tls=False
+    )
     with server:
         send(replace(app.settings, smtp_url=f"smtp://a%40b:p%2Fw@127.0.0.1:{port}"), queued(app))
     assert (given, len(server.messages)) == ([(b"a@b", b"p/w")], 1)

@@ -11,6 +11,7 @@ from tests.support.shared import shared
 
 def differences(name, options, staff=(), sample=None):
     found = {thread.id: thread for thread in read_export(sample or shared(f"data/forums/raw/{name}.tar.xz"), options)}
+    assert not sample or len(found) == len(list(sample.rglob("*.json")))
     counts = Counter()
     for twin in read_threads(shared(f"data/forums/{name}.jsonl.gz")):
         if sample and twin.id not in found:

@@ -389,7 +389,7 @@ def test_it_reads_characters_that_straddle_a_buffer(tmp_path, encoding):
     assert [found.posts[0].text for found in read(path)] == [row[3] for row in rows]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.text(",;\t|\"'\n é😀a"), min_size=1, max_size=4), st.sampled_from(",;\t|"))
 def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     threads = [thread(*(student(number, text=text.strip()) for number, text in enumerate(texts)))]

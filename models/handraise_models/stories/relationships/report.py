@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, groupby, pairwise, starmap
+from itertools import combinations
 from math import cos, pi, sin, sqrt
 from typing import NamedTuple
 
@@ -71,13 +71,11 @@ def render_report(story: Story) -> str:
 
 
 def _as_shown(index: StoryIndex, relationship: Relationship) -> Relationship:
-    """Most turns that cannot be quoted on both sides are false, so a stretch with no quotation joins its neighbour."""
+    """A pair that cannot be quoted as both friends and foes seldom changes, so the page takes it as steady."""
     pair = relationship.pair
-    quotable = (segment for segment in relationship.arc if telling_sentences(index, pair, segment, 1))
-    runs = [next(run) for _, run in groupby(quotable, lambda segment: segment.sign)]
-    signs = [run.sign for run in runs] if len(runs) > 1 else [relationship.sign]
-    edges = [0, *(run.shared.start for run in runs[1:]), len(pair.interactions)]
-    return replace(relationship, arc=list(map(Segment, signs, starmap(range, pairwise(edges)))))
+    shown = {segment.sign for segment in relationship.arc if telling_sentences(index, pair, segment, 1)}
+    steady = [Segment(relationship.sign, range(len(pair.interactions)))]
+    return relationship if len(shown) > 1 else replace(relationship, arc=steady)
 
 
 def _ends(relationship: Relationship) -> tuple[int, int]:

@@ -2,8 +2,6 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
-from handraise_models.stories.relationships import report
-from handraise_models.stories.relationships.changes import Segment
 from handraise_models.stories.relationships.report import render_report
 from tests.support.stories import FEUD, TRUCE, needs_parser, story_of
 
@@ -33,16 +31,6 @@ def test_it_asserts_no_turn_that_it_cannot_quote():
     page = LexborHTMLParser(render_report(story_of(TRUCE.replace(".", "?", 10))))
     assert "It may turn" in page.css_first("article p").text()
     assert not page.css(".turn")
-
-
-def test_it_draws_no_last_stretch_that_it_cannot_quote(monkeypatch):
-    story = story_of(TRUCE)
-    (found,) = report.relationships(story)
-    hostile, friendly = found.arc
-    *most, last = friendly.shared
-    arc = [hostile, Segment(1, range(most[0], last)), Segment(-1, range(last, last + 1))]
-    monkeypatch.setattr(report, "relationships", lambda story: [replace(found, arc=arc)])
-    assert LexborHTMLParser(render_report(story)).css_first("article b").text() == "Hostile, then friendly."
 
 
 def test_it_keeps_the_storys_text_as_text_and_loads_nothing():

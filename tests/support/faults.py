@@ -195,15 +195,18 @@ class Trial:
         """Stop posting and wait, changing nothing. Returns what is still wrong when all is well or time is up."""
         self._stop_posting()
         deadline = time.monotonic() + seconds
-        while list(self._unfinished()) and time.monotonic() < deadline:
+        while (left := list(self._unfinished())) and time.monotonic() < deadline:
             time.sleep(0.5)
-        return [*self._unfinished(), *self._wrong_repeats(), *self._wrong_logs()]
+        return [*left, *self._wrong_repeats(), *self._wrong_logs()]
 
     @property
     def repeats(self):
         return sum(len(self._copies(reader)[1:]) for reader in self.readers)
 
     def _unfinished(self):
+        # First, since a training that ends during these checks makes stale the threads that they have passed.
+        if self._is_training():
+            yield "training has not ended"
         for forum, course in self.courses.items():
             theirs, ours = _contents(forum.threads), _contents(stored(self.app, course).values())
             differing = [id for id in theirs.keys() | ours.keys() if theirs.get(id) != ours.get(id)]
@@ -219,8 +222,6 @@ class Trial:
                     yield f"{job.kind} {job.subject}: {job.error}"
             if any(job.due_at for job in jobs.jobs_of_kind(session, kinds.MAIL)):
                 yield "mail is still on its way"
-        if self._is_training():
-            yield "training has not ended"
 
     def _unscored(self, forum, course):
         with self.app.db.read() as session:
